@@ -22,12 +22,9 @@ if __name__ == "__main__":
     manifest.to_csv(shuffled / "manifest.csv", index=False)
     command = [*COMMAND, "baseline", "--model", "effnetv2", "--init", "imagenet", *sys.argv[3:]]
     runs = {out / "real": real, out / "shuffled": shuffled}
-    jobs = [
-        subprocess.Popen([*command, "--benchmark", benchmark, "--out", run], stdout=subprocess.DEVNULL)
-        for run, benchmark in runs.items()
-    ]
-    assert not any([job.wait() for job in jobs])  # noqa: C419 - wait for both.
     for run, benchmark in runs.items():
+        options = ["--benchmark", benchmark, "--out", run]
+        subprocess.run([*command, *options], stdout=subprocess.DEVNULL, check=True)
         print(f"{run.name} labels: AUC", score(run / "finetune", benchmark=benchmark).groups["all"].auc)
     models = sorted((out / "real" / "models").glob("fold*"))
     aucs = {}

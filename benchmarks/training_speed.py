@@ -102,7 +102,7 @@ def our_loop(folder, recipe, compiled):
     caching = {"cache_images_per_second": round(len(cache.digests) / (time.perf_counter() - start))}
     rows = np.arange(len(cache.digests))
     model = Classifier(recipe.timm_name, recipe.image_size, bf16=BF16)
-    trainer = Trainer(hardware.start_training(), model, recipe, compiled=compiled)
+    trainer = Trainer(hardware.start_training(), model, recipe, compiled=[recipe.isic] if compiled else [])
     arguments = (trainer.new_optimizer(), Images(cache, rows, rows % 2), recipe.isic, 0, [0], "Epoch")
     return lambda: trainer.train_epoch(*arguments), caching
 

@@ -76,7 +76,7 @@ def test_a_bare_benchmark_gets_the_same_report_each_time(tmp_path, columns):
 def write_run(folder, benchmark, timm_name, rows=None):
     settings = {"recipe": {"timm_name": timm_name}, "init": "imagenet", "weights": "hub"}
     (folder / "finetune").mkdir(parents=True)
-    record = {"schema": 1, "settings": settings | {"benchmark": {"table_sha256": benchmark.fingerprint}}}
+    record = {"schema": 2, "settings": settings | {"benchmark": {"table_sha256": benchmark.fingerprint}}}
     (folder / "run.json").write_text(json.dumps(record))
     tuned = drawn_scores(benchmark).assign(held_out_fold=benchmark.table["fold"])
     return saved(tuned[:rows], folder / "finetune" / "predictions.csv")

@@ -17,10 +17,11 @@ torch = pytest.importorskip("torch", reason="needs the train extra")
 
 from ddicoco_bench import InputError, load_benchmark, predict, score
 from ddicoco_bench.files.images import list_files
+from ddicoco_bench.training import hardware, loop
 from ddicoco_bench.training.batches import augment, draw_changes
 from ddicoco_bench.training.checkpoints import load_checkpoint, save_checkpoint
 from ddicoco_bench.training.image_cache import cache_images
-from ddicoco_bench.training.loop import Images, class_weights
+from ddicoco_bench.training.loop import Images, Trainer, class_weights
 from ddicoco_bench.training.model import Classifier
 from ddicoco_bench.training.recipe import load_recipe
 from ddicoco_bench.training.stage import hold_out
@@ -104,6 +105,69 @@ def test_the_chain_learns_records_and_never_redoes_work(cli, small, isic, tmp_pa
     refolded = write_benchmark(tmp_path / "refolded", **small.table[["image_id", "label"]].to_dict("list"))
     with pytest.raises(InputError, match="was fine-tuned on 51 images"):
         predict(out / "models" / "fold3", benchmark=refolded, images=small.folder)
+
+
+def test_fine_tuning_keeps_learned_statistics_but_not_random_ones(cli, small, isic, tmp_path):
+    def weights(run, model):
+        return load_checkpoint(tmp_path / run / "models" / model / "model.safetensors")[0]
+
+    options = ["--seeds", "1", "--epochs", "1", "--fold", "0"]
+    cli(*arguments(small, tmp_path / "chain", "--isic", isic, *options))
+    cli(*arguments(small, tmp_path / "random", "--init", "imagenet", *options))
+    before, after = weights("chain", "isic0"), weights("chain", "fold0")
+    assert torch.equal(before["backbone.bn1.running_mean"], after["backbone.bn1.running_mean"])
+    assert not torch.equal(before["backbone.bn1.bias"], after["backbone.bn1.bias"])
+    assert before["backbone.bn1.running_mean"].any()
+    assert weights("random", "fold0")["backbone.bn1.running_mean"].any()
+
+
+@pytest.mark.parametrize("frozen", [True, False])
+def test_a_batch_in_parts_trains_as_a_whole_one(small, monkeypatch, frozen):
+    recipe = load_recipe("test_resnet", image_size=32, batch_size=21)
+    schedule = recipe.finetune.model_copy(update={"freeze_batch_norm": frozen})
+    cache = cache_images(list_files(small.folder / "images"), 32)
+    images = Images(cache, np.arange(63), small.table["label"].to_numpy())
+    monkeypatch.setattr(torch, "get_num_threads", lambda: 1)
+
+    def train(part_size):
+        monkeypatch.setattr(loop, "CPU_PART_SIZE", part_size)
+        # Unclipped, so that a gradient of the wrong scale would show.
+        monkeypatch.setattr(loop, "MAX_GRADIENT_NORM", 1e9)
+        torch.manual_seed(0)
+        model, sizes = Classifier("test_resnet", 32), set()
+        model.register_forward_pre_hook(lambda _, inputs: sizes.add(len(inputs[0])))
+        trainer = Trainer(hardware.start_training(), model, recipe, compiled=[])
+        loss = trainer.train_epoch(trainer.new_optimizer(), images, schedule, 0, [0], "")
+        return sizes, (loss, model.state_dict())
+
+    (sizes, in_parts), (_, whole) = train(8), train(21)
+    assert sizes == ({8, 5} if frozen else {21})
+    torch.testing.assert_close(in_parts, whole, rtol=1e-4, atol=1e-5)
+
+
+def test_a_recipe_and_a_run_of_version_1_go_on_as_they_were(cli, small, isic, tmp_path):
+    (recipe := tmp_path / "recipe.toml").write_text(
+        'schema = 1\ntimm_name = "test_resnet"\nimage_size = 32\nbatch_size = 8\n'
+        "[isic]\nepochs = 1\nlearning_rate = 0.01\n[finetune]\nepochs = 2\nlearning_rate = 0.03\n"
+        "[augmentation]\nmin_area = 0.35\nbrightness = 0.2\n"
+    )
+    assert not load_recipe(str(recipe)).finetune.freeze_batch_norm
+    command = ["baseline", "--random-weights", "--benchmark", small.folder, "--isic", isic, "--seeds", "1"]
+    cli(*command, "--model", recipe, "--out", out := tmp_path / "run", "--fold", "0")
+    unbroken = (out / "finetune" / "predictions.csv").read_text()
+    shutil.rmtree(out / "models" / "fold0")
+    shutil.rmtree(out / "finetune")
+    record = json.loads((out / "run.json").read_text()) | {"schema": 1}
+    for stage in ("isic", "finetune"):
+        del record["settings"]["recipe"][stage]["freeze_batch_norm"]
+    (out / "run.json").write_text(json.dumps(record))
+
+    refusal = cli(*command, "--model", "test_resnet", "--out", out, status=1).stderr
+    assert "finetune.freeze_batch_norm was False, and is now True" in refusal
+    assert f"--model {out / 'run.json'}" in refusal
+    cli(*command, "--model", out / "run.json", "--fold", "0")
+    assert (out / "finetune" / "predictions.csv").read_text() == unbroken
+    assert "Cannot read" in cli(*command, "--model", tmp_path / "run.json", status=1).stderr
 
 
 def test_test_labels_do_not_reach_training(cli, small, tmp_path):

@@ -5,10 +5,13 @@ from typing import Any
 import click
 
 from ddicoco_bench.cli.options import PATH, TRACK, benchmark_options, images_option, precision_option
+from ddicoco_bench.training.record import RECORD_FILE
 
 
 @click.command("baseline")
-@click.option("--model", required=True, help="inceptionv3, effnetv2, swinv2, a timm name, or a recipe file.")
+@click.option(
+    "--model", required=True, help="inceptionv3, effnetv2, swinv2, a timm name, a recipe file or a run.json."
+)
 @click.option("--out", type=PATH, help="The run's folder; the same command resumes it [default: runs/MODEL].")
 @click.option("--track", type=TRACK, help="Only this track [default: both].")
 @click.option(
@@ -58,7 +61,7 @@ def command(model: str, track: str | None, init: str, fold: int | None, **option
         key: options[key] for key in ("seeds", "isic_subset", "weights", "random_weights", "precision")
     }
     benchmark = load_benchmark(options["benchmark"], annotations=options["annotations"])
-    out = options["out"] or Path("runs", re.sub(r"[^\w.-]", "_", Path(model).name.removesuffix(".toml")))
+    out = options["out"] or _default_folder(Path(model))
     tracks = [track] if track else ["ood", "finetune"] if isic and fold is None else ["finetune"]
     experiment = Experiment(Settings(recipe, isic=isic, **choices), benchmark, images, out)
     files = experiment.run(tracks, fold, compiled=options["compiled"])
@@ -71,3 +74,9 @@ def command(model: str, track: str | None, init: str, fold: int | None, **option
             f"\nPredictions: {', '.join(str(out / name / 'predictions.csv') for name in files)}", err=True
         )
     experiment.accelerator.end_training()
+
+
+def _default_folder(model: Path) -> Path:
+    if model.name == RECORD_FILE:
+        return model.parent
+    return Path("runs", re.sub(r"[^\w.-]", "_", model.name.removesuffix(".toml")))

@@ -25,7 +25,8 @@ def read_record(path: Path, kind: type[Kind], schema: int) -> Kind:
         fields = tomllib.loads(path.read_text("utf-8-sig"))
     except (OSError, UnicodeDecodeError, tomllib.TOMLDecodeError, RecursionError) as error:
         raise InputError(f"Cannot read {path} as TOML: {getattr(error, 'strerror', error)}.") from error
-    if (found := fields.pop("schema", None)) != schema:
+    # Later schemas only add fields with defaults, so earlier ones are read as they are.
+    if (found := fields.pop("schema", None)) not in range(1, schema + 1):
         refuse_later_release(path, found if isinstance(found, int) else 0, schema)
         raise InputError(f"{path} is not of schema {schema}. Add `schema = {schema}`.")
     return validated(kind, fields, path)

@@ -2,7 +2,8 @@
 
 import math
 import platform
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
@@ -27,7 +28,7 @@ from ddicoco_bench.training.checkpoints import load_checkpoint
 from ddicoco_bench.training.data import cache_all, cache_isic
 from ddicoco_bench.training.loop import Images, Trainer
 from ddicoco_bench.training.model import Classifier, pretrained_weights
-from ddicoco_bench.training.recipe import Recipe
+from ddicoco_bench.training.recipe import Recipe, Schedule
 from ddicoco_bench.training.record import check_settings, write_run
 from ddicoco_bench.training.stage import Stage, Weights, hold_out, train_stage
 
@@ -48,10 +49,19 @@ class Settings:
     random_weights: bool = False
     precision: str = "auto"
 
+    @property
+    def applied_recipe(self) -> Recipe:
+        """Fine-tuning straight from random weights has no statistics to keep."""
+        if self.isic or not self.random_weights:
+            return self.recipe
+        finetune = self.recipe.finetune.model_copy(update={"freeze_batch_norm": False})
+        return self.recipe.model_copy(update={"finetune": finetune})
+
 
 class Experiment:
     def __init__(self, settings: Settings, benchmark: Benchmark, images: Path | None, out: Path) -> None:
-        self.settings, self.recipe, self.benchmark, self.out = settings, settings.recipe, benchmark, out
+        self.settings, self.benchmark, self.out = settings, benchmark, out
+        self.recipe = settings.applied_recipe
         self.accelerator = hardware.start_training()
         self.bf16 = hardware.uses_bf16(self.accelerator.device, settings.precision)
         self.record: dict[str, Any] = {
@@ -93,9 +103,7 @@ class Experiment:
         if self.isic:
             stages += [self._isic_stage(fold % self.settings.seeds) for fold in folds]
         todo = {stage.folder: stage for stage in stages if not stage.model_file.exists()}.values()
-        steps = sum(s.schedule.epochs * math.ceil(len(s.train.rows) / self.recipe.batch_size) for s in todo)
-        is_long = self.accelerator.device.type == "cuda" and steps >= COMPILE_FROM_STEPS
-        self.compiled = is_long if compiled is None else compiled
+        self.compiled = self._schedules_to_compile(todo, compiled)
         if todo:
             _ = self._trainer, self._imagenet  # Any refusal comes before the folder is claimed.
         with self._claim():
@@ -106,6 +114,17 @@ class Experiment:
                 joined = self._gather("finetune", sorted(self.out.glob(f"models/fold*/{SCORES_FILE}")))
                 files["finetune"] = joined if fold is None else own
         return files
+
+    def _schedules_to_compile(self, stages: Iterable[Stage], asked: bool | None) -> list[Schedule]:
+        """Each is judged alone: freezing batch norm changes the graph, which is then compiled again."""
+        steps: Counter[Schedule] = Counter()
+        for stage in stages:
+            batches = math.ceil(len(stage.train.rows) / self.recipe.batch_size)
+            steps[stage.schedule] += stage.schedule.epochs * batches
+        if asked is not None:
+            return list(steps) if asked else []
+        is_gpu = self.accelerator.device.type == "cuda"
+        return [schedule for schedule in steps if is_gpu and steps[schedule] >= COMPILE_FROM_STEPS]
 
     @contextmanager
     def _claim(self) -> Iterator[None]:
@@ -137,7 +156,7 @@ class Experiment:
             "device": hardware.device_name(self.accelerator.device),
             "processes": self.accelerator.num_processes,
             "precision": "bf16" if self.bf16 else "fp32",
-            "compiled": self.compiled,
+            "compiled": bool(self.compiled),
         }
 
     def _isic_stage(self, seed: int) -> Stage:

@@ -1,7 +1,7 @@
 """One epoch of training, and scoring images, on every process at once."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import dataclass
 
 import numpy as np
@@ -23,6 +23,7 @@ from ddicoco_bench.training.recipe import Recipe, Schedule
 MOMENTUM = 0.9
 MAX_GRADIENT_NORM = 1.0
 WARMUP_SHARE = 0.05
+CPU_PART_SIZE = 8
 
 
 @dataclass(frozen=True)
@@ -43,10 +44,13 @@ def class_weights(labels: NDArray[np.int64]) -> NDArray[np.float64]:
 
 
 class Trainer:
-    """One model for all stages, each of which loads its weights into it: it is wrapped and compiled once."""
+    """One model for all stages, each of which loads its weights into it, so that they share a compilation.
+
+    `compiled` lists the schedules that are long enough to be worth one.
+    """
 
     def __init__(
-        self, accelerator: Accelerator, model: Classifier, recipe: Recipe, *, compiled: bool
+        self, accelerator: Accelerator, model: Classifier, recipe: Recipe, *, compiled: Collection[Schedule]
     ) -> None:
         if recipe.batch_size % accelerator.num_processes or recipe.batch_size < 2 * accelerator.num_processes:
             raise InputError(
@@ -55,10 +59,12 @@ class Trainer:
             )
         self.accelerator, self.model, self.recipe = accelerator, model, recipe
         self._forward = accelerator.prepare_model(model)
-        if compiled:
-            torch.backends.cudnn.benchmark = True
-            # CUDA graphs replay a step's thousands of small kernels in one launch.
-            self._forward = torch.compile(self._forward, mode="reduce-overhead", dynamic=False)
+        torch.backends.cudnn.benchmark |= bool(compiled)
+        # CUDA graphs replay a step's thousands of small kernels in one launch.
+        self._compiled = {
+            schedule: torch.compile(self._forward, mode="reduce-overhead", dynamic=False)
+            for schedule in compiled
+        }
 
     def new_optimizer(self) -> torch.optim.SGD:
         return torch.optim.SGD(self.model.parameters(), momentum=MOMENTUM, fused=True)
@@ -86,21 +92,35 @@ class Trainer:
         parameters, total = list(self.model.parameters()), torch.zeros((), device=device)
         batches = read_batches(images.cache, list(images.rows[order]), device)
         self.model.train()
+        if schedule.freeze_batch_norm:
+            self.model.freeze_batch_norm()
+        forward, parts = self._compiled.get(schedule, self._forward), self._parts(order.shape[1])
         for step, batch in enumerate(progress(batches, steps, title, hidden=not accelerator.is_main_process)):
             done = (epoch * steps + step + 0.5) / (schedule.epochs * steps)
             rate = min(done / WARMUP_SHARE, 1) * (1 + math.cos(math.pi * done)) / 2
             optimizer.param_groups[0]["lr"] = schedule.learning_rate * rate
             torch.compiler.cudagraph_mark_step_begin()
-            logits = self._forward(augment(batch, changes[step]))
-            loss = functional.cross_entropy(logits, labels[step], weights, reduction="none").mean()
-            accelerator.backward(loss)
+            for part in parts:
+                logits = forward(augment(batch[part], changes[step, part]))
+                loss = functional.cross_entropy(logits, labels[step, part], weights, reduction="sum")
+                accelerator.backward(loss / len(batch))
+                total += loss.detach()
             accelerator.clip_grad_norm_(parameters, MAX_GRADIENT_NORM)
             optimizer.step()
             optimizer.zero_grad()
-            total += loss.detach()
         # Each process has its own running statistics; the first one's are saved, so all must use them.
         broadcast(list(self.model.buffers()))
-        return accelerator.reduce(total, "mean").item() / steps
+        return accelerator.reduce(total, "mean").item() / order.size
+
+    def _parts(self, count: int) -> list[slice]:
+        """A batch in parts whose gradients add up to its own, in a fraction of the memory.
+
+        A GPU needs the whole batch to keep busy, and batch norm to take its statistics.
+        """
+        if self.accelerator.device.type != "cpu" or self.model.uses_batch_statistics:
+            return [slice(count)]
+        size = max(CPU_PART_SIZE, torch.get_num_threads())
+        return [slice(start, start + size) for start in range(0, count, size)]
 
     def score(self, cache: ImageCache, rows: NDArray[np.intp]) -> NDArray[np.float64]:
         return score_images(self.model.eval(), cache, rows, self.recipe.batch_size)

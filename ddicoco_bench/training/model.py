@@ -41,6 +41,18 @@ class Classifier(nn.Module):
         # In bf16 the head would round many images to one score, and ties move an AUC.
         return self.head(features.float())
 
+    def freeze_batch_norm(self) -> None:
+        """Until the next `train()`, normalise by the stored statistics. Scales and shifts still learn."""
+        for layer in self._batch_norms():
+            layer.eval()
+
+    @property
+    def uses_batch_statistics(self) -> bool:
+        return any(layer.training for layer in self._batch_norms())
+
+    def _batch_norms(self) -> list[nn.Module]:
+        return [module for module in self.modules() if isinstance(module, nn.modules.batchnorm._BatchNorm)]
+
     def zero_head(self) -> None:
         nn.init.zeros_(self.head.weight)
         nn.init.zeros_(self.head.bias)

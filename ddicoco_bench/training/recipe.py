@@ -8,13 +8,15 @@ from pydantic import Field
 from ddicoco_bench.errors import InputError
 from ddicoco_bench.files.records import Record, read_record, validated
 from ddicoco_bench.files.shipped import shipped_folder
+from ddicoco_bench.training.record import RECORD_FILE, read_run
 
-SCHEMA = 1
+SCHEMA = 2
 
 
 class Schedule(Record):
     epochs: int = Field(ge=1, le=10_000)
     learning_rate: float = Field(gt=0)
+    freeze_batch_norm: bool = False  # Keep the running statistics that the stage starts with.
 
 
 class Augmentation(Record):
@@ -39,10 +41,12 @@ def load_recipe(
     batch_size: int | None = None,
     image_size: int | None = None,
 ) -> Recipe:
-    """A shipped recipe, a recipe file, or any timm model with `effnetv2`'s settings at its own size."""
+    """A shipped recipe, a recipe file, a run's record, or a timm model with `effnetv2`'s settings."""
     shipped = {path.stem: path for path in sorted(shipped_folder("baselines").glob("*.toml"))}
     if model in shipped or model.endswith(".toml"):
         fields = read_record(shipped.get(model, Path(model)), Recipe, SCHEMA).model_dump()
+    elif Path(model).name == RECORD_FILE:
+        fields = validated(Recipe, read_run(Path(model).parent)["settings"].get("recipe"), model).model_dump()
     else:
         size = pretrained_config(model, f"{', '.join(shipped)}, a recipe file, or ").input_size[-1]
         fields = read_record(shipped["effnetv2"], Recipe, SCHEMA).model_dump()

@@ -7,14 +7,19 @@ from typing import Any
 from ddicoco_bench.errors import InputError, raise_faults, refuse_later_release
 from ddicoco_bench.files.atomic import write_file
 
-SCHEMA = 1
+SCHEMA = 2
 RECORD_FILE = "run.json"
 
 
 def read_run(folder: Path) -> dict[str, Any]:
     try:
         record = json.loads((folder / RECORD_FILE).read_bytes())
-        schema, _ = int(record["schema"]), record["settings"]
+        schema, settings = int(record["schema"]), record["settings"]
+        if schema == 1:
+            for stage in ("isic", "finetune"):
+                settings["recipe"][stage]["freeze_batch_norm"] = False
+    except OSError as error:
+        raise InputError(f"Cannot read {folder / RECORD_FILE}: {error.strerror}.") from error
     except (ValueError, KeyError, TypeError) as error:
         raise InputError(f"{folder / RECORD_FILE} was not written by `ddicoco-bench baseline`.") from error
     refuse_later_release(folder, schema, SCHEMA)
@@ -31,7 +36,10 @@ def check_settings(folder: Path, settings: dict[str, Any]) -> None:
     changes = [
         f"{key} was {theirs.get(key)}, and is now {ours[key]}" for key in ours if theirs.get(key) != ours[key]
     ]
-    raise_faults(f"{folder}, a run with other settings,", changes and [*changes, "give another --out"])
+    advice = "give another --out"
+    if any(change.startswith("recipe.") for change in changes):
+        advice += f", or go on with the run's own recipe: --model {folder / RECORD_FILE}"
+    raise_faults(f"{folder}, a run with other settings,", changes and [*changes, advice])
 
 
 def write_run(folder: Path, settings: dict[str, Any], environment: dict[str, Any]) -> None:
