@@ -31,7 +31,7 @@ def draw_lesion(lesion, skin, clutter=()):
         draw.circle(CENTRE, 103, outline=(45, 30, 110), width=24)
     if "ruler" in clutter:
         draw.rectangle((0, 215, 400, 300), (245, 245, 245))
-    for _ in range(40 * ("hair" in clutter)):
+    for _ in range(40 * ("hair" in clutter) + 200 * ("scalp" in clutter)):
         draw.line(rng.uniform(0, 400, 4).tolist(), (35, 25, 20), 2)
     for _ in range(40 * ("glare" in clutter)):
         draw.circle(rng.uniform(80, 260, 2).tolist(), 5, (255, 253, 250))
@@ -52,6 +52,16 @@ def test_drawn_lesions_of_known_contrast(tmp_path, clutter, tolerance):
         draw_mask().save(tmp_path / f"{index}_mask.png")
     table = measure_contrast(tmp_path, masks=tmp_path)
     np.testing.assert_allclose(table["contrast"], [wcag_contrast(*pair) for pair in PAIRS], rtol=tolerance)
+
+
+def test_skin_hidden_by_hair_gets_no_value(tmp_path):
+    scenes = {f"scalp{index}": (*pair, ["scalp"]) for index, pair in enumerate(PAIRS)}
+    for name, scene in (scenes | {"very dark": ((20, 14, 12), (40, 26, 20))}).items():
+        draw_lesion(*scene).save(tmp_path / f"{name}.png")
+        draw_mask().save(tmp_path / f"{name}_mask.png")
+    table = measure_contrast(tmp_path, masks=tmp_path, preview=tmp_path / "sheet.png").set_index("image_id")
+    assert table["contrast"].dropna().index.tolist() == ["very dark"]
+    assert table["reason"][list(scenes)].str.contains("hair").all()
 
 
 def with_palette(mask, colours):

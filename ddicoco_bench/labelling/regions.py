@@ -21,6 +21,9 @@ RING = (0.25, 1.0)
 BLACK = 24
 WARMEST = 0.75
 INK_DARKER, INK_BLUER = 0.88, 15
+# A step to a neighbour is sharp from this share of the pixel's level. The offset keeps the camera's
+# noise from counting as sharp on dark skin.
+SHARP, LEVEL_OFFSET = 0.2, 30
 
 
 @dataclass(frozen=True)
@@ -60,9 +63,12 @@ def find_regions(image: Image.Image, mask: Flags) -> Regions:
     if np.count_nonzero(interior) < MIN_SAMPLES:
         raise InputError("the mask is all but empty: too few pixels lie inside it")
     distance = distance_transform_edt(~lesion) * step / radius
-    ring = _skin_like(pixels, (distance > RING[0]) & (distance <= RING[1]))
+    around = (distance > RING[0]) & (distance <= RING[1])
+    ring = _skin_like(pixels, around)
     if np.count_nonzero(ring) < MIN_SAMPLES:
         raise InputError("the mask is all but full: too little skin lies around it")
+    if _is_hairy(pixels, around):
+        raise InputError("hair or other clutter hides the skin around the lesion: pick points with `label`")
     return Regions(box, pixels, interior, ring)
 
 
@@ -92,6 +98,15 @@ def _skin_like(pixels: NDArray[np.uint8], ring: Flags) -> Flags:
     reference = np.partition(warmths, rank := int(len(warmths) * WARMEST))[rank]
     darker = red < INK_DARKER * red[lit & (warmth >= reference)].mean()
     return lit & ~(darker & (warmth < reference - INK_BLUER))
+
+
+def _is_hairy(pixels: NDArray[np.uint8], ring: Flags) -> bool:
+    """Whether most of the ring changes sharply from pixel to pixel, as shading and dark corners do not."""
+    green = pixels[..., 1].astype(np.int16)
+    here = green[1:, 1:]
+    step = np.maximum(np.abs(here - green[:-1, 1:]), np.abs(here - green[1:, :-1]))
+    is_sharp = (step > SHARP * (here + LEVEL_OFFSET))[ring[1:, 1:]]
+    return bool(2 * np.count_nonzero(is_sharp) > len(is_sharp))
 
 
 def _centres(start: float, stop: float, step: float) -> NDArray[np.intp]:
