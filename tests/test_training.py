@@ -111,7 +111,7 @@ def test_fine_tuning_keeps_learned_statistics_but_not_random_ones(cli, small, is
     def weights(run, model):
         return load_checkpoint(tmp_path / run / "models" / model / "model.safetensors")[0]
 
-    options = ["--seeds", "1", "--epochs", "1", "--fold", "0"]
+    options = ["--model", "effnetv2", "--seeds", "1", "--epochs", "1", "--fold", "0"]
     cli(*arguments(small, tmp_path / "chain", "--isic", isic, *options))
     cli(*arguments(small, tmp_path / "random", "--init", "imagenet", *options))
     before, after = weights("chain", "isic0"), weights("chain", "fold0")
@@ -146,7 +146,7 @@ def test_a_batch_in_parts_trains_as_a_whole_one(small, monkeypatch, frozen):
 
 
 def test_a_recipe_and_a_run_of_version_1_go_on_as_they_were(cli, small, isic, tmp_path):
-    (recipe := tmp_path / "recipe.toml").write_text(
+    (recipe := tmp_path / "recipe.TOML").write_text(
         'schema = 1\ntimm_name = "test_resnet"\nimage_size = 32\nbatch_size = 8\n'
         "[isic]\nepochs = 1\nlearning_rate = 0.01\n[finetune]\nepochs = 2\nlearning_rate = 0.03\n"
         "[augmentation]\nmin_area = 0.35\nbrightness = 0.2\n"
@@ -162,7 +162,7 @@ def test_a_recipe_and_a_run_of_version_1_go_on_as_they_were(cli, small, isic, tm
         del record["settings"]["recipe"][stage]["freeze_batch_norm"]
     (out / "run.json").write_text(json.dumps(record))
 
-    refusal = cli(*command, "--model", "test_resnet", "--out", out, status=1).stderr
+    refusal = cli(*command, "--model", "effnetv2", "--out", out, status=1).stderr
     assert "finetune.freeze_batch_norm was False, and is now True" in refusal
     assert f"--model {out / 'run.json'}" in refusal
     cli(*command, "--model", out / "run.json", "--fold", "0")
@@ -288,6 +288,10 @@ def test_each_recipe_builds_its_model(name):
     recipe = load_recipe(name)
     model = Classifier(recipe.timm_name, recipe.image_size)
     assert model.backbone.pretrained_cfg["input_size"][-1] == recipe.image_size
+
+
+def test_other_timm_models_keep_updating_their_statistics():
+    assert not load_recipe("resnet18").finetune.freeze_batch_norm
 
 
 def test_class_weights_equal_scikit_learns():

@@ -41,15 +41,16 @@ def load_recipe(
     batch_size: int | None = None,
     image_size: int | None = None,
 ) -> Recipe:
-    """A shipped recipe, a recipe file, a run's record, or a timm model with `effnetv2`'s settings."""
+    """A shipped recipe, a recipe file, a run's record, or a timm model with `inceptionv3`'s settings."""
     shipped = {path.stem: path for path in sorted(shipped_folder("baselines").glob("*.toml"))}
-    if model in shipped or model.endswith(".toml"):
+    if model in shipped or model.lower().endswith(".toml"):
         fields = read_record(shipped.get(model, Path(model)), Recipe, SCHEMA).model_dump()
     elif Path(model).name == RECORD_FILE:
         fields = validated(Recipe, read_run(Path(model).parent)["settings"].get("recipe"), model).model_dump()
     else:
         size = pretrained_config(model, f"{', '.join(shipped)}, a recipe file, or ").input_size[-1]
-        fields = read_record(shipped["effnetv2"], Recipe, SCHEMA).model_dump()
+        # Not effnetv2's: with frozen statistics, some architectures do not learn at that rate.
+        fields = read_record(shipped["inceptionv3"], Recipe, SCHEMA).model_dump()
         fields |= {"timm_name": model, "image_size": size}
     fields |= _given(batch_size=batch_size, image_size=image_size)
     for stage in ("isic", "finetune"):
