@@ -1,94 +1,159 @@
-"""How often the intervals hold the truth, and how often a test finds a gap that is not there.
+"""How often the intervals hold the truth, and how often the verdict reports a gap that is not there.
 
-Scores are binormal, on DDI-CoCo's real groups, folds and near-duplicates. With five runs, 40% of a
-score's noise is the run's own, and each run's skill varies from group to group.
+    python benchmarks/interval_coverage.py [REPEATS]
+
+Scores are binormal, on DDI-CoCo's real groups, folds and near-duplicates, or on drawn patients of
+uneven sizes. Each run has its own share of the noise, and its own skill in each group. The threshold
+is fitted. One or two runs are taken as fixed, so their truth is that of those runs.
 """
 
 import sys
 from concurrent.futures import ProcessPoolExecutor
 from itertools import product
+from typing import NamedTuple
 
 import numpy as np
-from scipy.special import ndtri
+import pandas as pd
+from scipy.special import ndtr, ndtri
 
 from ddicoco_bench import load_benchmark
-from ddicoco_bench.scoring.auc import estimate_aucs
-from ddicoco_bench.scoring.groups import MAIN_GROUPS, PRIMARY, equal_mix
-from ddicoco_bench.scoring.intervals import auc_limits, gap_tests, holm, paired_tests, worst_limits
-from ddicoco_bench.scoring.layout import layout_for
+from ddicoco_bench.benchmark.table import Benchmark
+from ddicoco_bench.predictions.runs import Predictions
+from ddicoco_bench.scoring.layout import Layout
+from ddicoco_bench.scoring.model import METRICS, ScoredModel
+from ddicoco_bench.stats.intervals import limits, limits_of_lowest, paired_tests
 
-SKILL_SPREAD = 0.1
+
+class Case(NamedTuple):
+    images: str = "ddi"  # Or "uneven".
+    track: str = "ood"
+    runs: int = 1
+    correlation: float = 0.5  # Between two runs' scores of one image.
+    skill_spread: float = 0.0  # The deviation of a run's skill, in units of the scores' deviation.
+    auc: float = 0.8
 
 
-def draw_runs(rng, benchmark, shared, auc, runs):
-    """Scores whose AUC, averaged over runs and images, is `auc` in every group."""
-    table = benchmark.table
-    noise = np.sqrt(0.6) * shared + np.sqrt(0.4) * rng.normal(size=(runs, len(shared)))
-    spread = SKILL_SPREAD if runs > 1 else 0
-    skill = sum(
-        rng.normal(0, spread / np.sqrt(3), (runs, 3))[:, codes]
-        for codes in (
-            table["label"] * 0,
-            table["skin_tone"].factorize()[0],
-            table["contrast_group"].factorize()[0],
-        )
+def uneven_patients(patients=20, largest=30, others=2):
+    """In each class and skin tone, one patient has many images and the rest have few."""
+    sizes = [largest] + [others] * (patients - 1)
+    groups = list(product((0, 1), ("I-II", "V-VI")))
+    table = pd.DataFrame(
+        np.repeat(np.array(groups, object), sum(sizes), axis=0), columns=["label", "skin_tone"]
     )
-    return noise[:, table["cluster"]] + benchmark.labels * (ndtri(auc) * np.sqrt(2 + spread**2) + skill)
+    table["cluster"] = np.repeat(np.arange(len(groups) * patients), sizes * len(groups))
+    table = table.assign(image_id=table.index.astype(str), fold=table["cluster"] % 5).astype({"label": int})
+    return Benchmark("uneven", table)
 
 
-def simulate(benchmark, track, runs, auc, repeats, seed=0):
-    """The share of repeats in which each interval holds the truth, or each test finds a gap."""
-    rng = np.random.default_rng([seed, track == "finetune", runs, round(auc * 100)])
-    layout = layout_for(benchmark, np.ones(len(benchmark), bool), track == "finetune")
-    gaps, main = list(layout.gaps), [layout.keys.index(key) for key in MAIN_GROUPS]
-    overall = np.eye(1, len(layout.keys))
-    rows = []
-    for _ in range(repeats):
-        shared = rng.normal(size=benchmark.table["cluster"].max() + 1)
-        aucs, rival = (
-            estimate_aucs(layout.sample, draw_runs(rng, benchmark, shared, auc, runs)) for _ in "ab"
-        )
-        limits, p = auc_limits(aucs), dict(zip(gaps, gap_tests(aucs, layout.gap_sums).p, strict=True))
-        covered = dict(zip(layout.keys, (limits.low <= auc) & (auc <= limits.high), strict=True))
-        low, high = worst_limits(aucs, main)
-        rows.append(
-            {key: covered[key] for key in layout.reported}
-            | {f"gap {key}": value < 0.05 for key, value in p.items()}
-            | {
-                "holm": min(holm({key: p[key] for key in PRIMARY}).values()) < 0.05,
-                "worst": low <= auc <= high,
-                "paired": paired_tests(aucs.beside(rival), np.hstack([overall, -overall])).p[0] < 0.05,
-            }
-        )
-    return {key: 100 * np.mean([row[key] for row in rows]) for key in rows[0]}
+def as_model(layout, runs):
+    track = "ood" if layout.sample.folds is None else "finetune"
+    return ScoredModel(Predictions(layout.benchmark, track, layout.scored, runs, ()), layout)
 
 
-def summarise(setting):
-    shares = simulate(load_benchmark(), *setting)
-    mixed = [f"gap {equal_mix(key)}" for key in PRIMARY]
-    primary = [f"gap {key}" for key in PRIMARY]
-    columns = [
-        [key for key in shares if key == "all" or (key.count("=") == 1 and "gap" not in key)],
-        [key for key in shares if "," in key],
-        ["worst"],
-        primary,
-        ["holm"],
-        mixed,
-        [key for key in shares if key.startswith("gap") and key not in primary + mixed],
-        ["paired"],
-    ]
-    ranges = [
-        sorted({f"{pick(shares[key] for key in keys):.1f}" for pick in (min, max)}, key=float)
-        for keys in columns
-    ]
-    return " | ".join(["", *map(str, setting[:3]), *map("-".join, ranges), ""]).strip()
+def draw_noise(rng, patients, case):
+    """Runs by images, of variance 1. Two images of a patient correlate 0.5, and near-duplicates fully."""
+    noise = rng.normal(size=(2 * case.runs + 1, patients.max() + 1))[:, patients]
+    if case.images == "uneven":
+        noise = (noise + rng.normal(size=noise.shape)) / np.sqrt(2)
+    return np.sqrt(case.correlation) * noise[0] + np.sqrt(1 - case.correlation) * noise[1:]
 
+
+def draw_skill(rng, layout, case):
+    """Runs by images. The run as a whole, and each primary factor, add equal parts of the spread."""
+    levels = [g.codes for g in layout.groupings if g.factor.is_primary]
+    levels.append(np.zeros_like(levels[0]))
+    spread = case.skill_spread / np.sqrt(len(levels))
+    own = sum(rng.normal(0, spread, (2 * case.runs, 4))[:, codes] for codes in levels)
+    return ndtri(case.auc) * np.sqrt(2 + case.skill_spread**2) + own
+
+
+def true_values(model, skill, case):
+    """For each metric, its true value in each group; for a rate, at the thresholds that were fitted."""
+    sample = model.layout.sample
+    thresholds = np.reshape(model.threshold.values, (case.runs, -1))
+    thresholds = thresholds[:, np.zeros_like(sample.patients) if sample.folds is None else sample.folds]
+    by_image = {"auc": ndtr(skill / np.sqrt(2)), "sensitivity": ndtr(skill - thresholds)}
+    by_image["specificity"] = ndtr(thresholds)
+    truths = {}
+    for metric, values in by_image.items():
+        means = values.mean(axis=0)
+        groups = model.measure(metric).estimator.groups
+        averages = [group.positive.average for group in groups] if metric == "auc" else groups
+        truths[metric] = np.array([np.average(means[a.rows], weights=a.shares) for a in averages])
+        if model.covers_training_noise:
+            truths[metric][:] = case.auc if metric == "auc" else truths[metric][0]
+    return truths
+
+
+def one_trial(rng, layout, case):
+    """Whether each interval holds its truth, by kind and key."""
+    skills = np.split(draw_skill(rng, layout, case), 2)
+    noises = np.split(draw_noise(rng, layout.sample.patients, case), 2)
+    model, rival = (
+        as_model(layout, n + s * layout.sample.labels) for n, s in zip(noises, skills, strict=True)
+    )
+    truths, rival_truths = true_values(model, skills[0], case), true_values(rival, skills[1], case)
+    held, shown = {}, {}
+    for metric in METRICS:
+        measure, truth = model.measure(metric), truths[metric]
+        paired = model.estimates[metric].minus(rival.estimates[metric])
+        gaps = model.gaps(metric)
+        changes = measure.gaps(paired, {k: layout.plan.gaps[k] for k in gaps if gaps[k].p_holm}, paired=True)
+        for kind, found, true in (("", gaps, truth), ("paired ", changes, truth - rival_truths[metric])):
+            for key, gap in found.items():
+                if gap.p is not None:
+                    plan = layout.plan.gaps[key]
+                    plus, minus = (
+                        sum(true[measure.index[g]] for g in side) for side in (plan.plus, plan.minus)
+                    )
+                    column = gap.kind if gap.kind in ("primary", "equal_mix", "shift") else "other"
+                    held[metric, "paired" if kind else column, key] = gap.low <= plus - minus <= gap.high
+        shown[metric] = any(gap.is_shown for gap in gaps.values() if gap.kind == "primary")
+
+    aucs, truth, index = model.estimates["auc"], truths["auc"], layout.auc.index
+    _, low, high = limits(aucs)
+    for key, row in index.items():
+        if layout.plan.groups[key].is_reported:
+            held["auc", "groups", key] = low[row] <= truth[row] <= high[row]
+    primary = [index[key] for key in layout.primary_groups]
+    lowest = limits_of_lowest(aucs, primary)
+    held["auc", "worst", ""] = lowest[0] <= truth[primary].min() <= lowest[1]
+    overall = paired_tests(aucs.minus(rival.estimates["auc"]), np.eye(1, len(index)))
+    held["auc", "paired", "all"] = overall.low[0] <= truth[0] - rival_truths["auc"][0] <= overall.high[0]
+    if model.covers_training_noise or not case.skill_spread:
+        held["verdict", "auc", ""], held["verdict", "sensitivity", ""] = shown["auc"], shown["sensitivity"]
+        held["verdict", "any", ""] = any(shown.values())
+    return held
+
+
+def simulate(benchmark, case, repeats, seed=0):
+    """Percentages by metric, kind and key: of intervals that hold, or of verdicts that report a gap."""
+    rng = np.random.default_rng([seed, *(sum(str(part).encode()) for part in case)])
+    layout = Layout(benchmark, np.ones(len(benchmark), bool), by_fold=case.track == "finetune")
+    trials = [one_trial(rng, layout, case) for _ in range(repeats)]
+    return pd.Series({key: 100 * np.mean([trial[key] for trial in trials]) for key in trials[0]})
+
+
+def summarise(job):
+    case, repeats = job
+    shares = simulate(uneven_patients() if case.images == "uneven" else load_benchmark(), case, repeats)
+    ranges = shares.groupby(level=[0, 1], sort=False).agg(["min", "max"])
+    return ranges.reset_index(names=["metric", "kind"]).assign(**case._asdict())
+
+
+CASES = [
+    *(Case(track=track, auc=auc) for track in ("ood", "finetune") for auc in (0.55, 0.7, 0.9)),
+    *(Case("ddi", "ood", *rest) for rest in product((2, 3, 5, 10), (0.2, 0.8), (0, 0.3))),
+    *(Case("ddi", "finetune", runs, 0.5, 0.15) for runs in (2, 3, 5)),
+    *(Case("uneven", "ood", runs, 0.5, spread) for runs, spread in ((1, 0), (2, 0), (5, 0.15))),
+    Case("uneven", "finetune"),
+]
 
 if __name__ == "__main__":
-    repeats = int(sys.argv[1]) if sys.argv[1:] else 4000
-    print("| Track | Runs | AUC | Groups | Cells | Worst | Primary | Holm | Mix | Others | Paired |")
+    repeats = int(sys.argv[1]) if sys.argv[1:] else 2000
     with ProcessPoolExecutor() as pool:
-        for line in pool.map(
-            summarise, product(("ood", "finetune"), (1, 5), (0.55, 0.7, 0.8, 0.9), [repeats])
-        ):
-            print(line, flush=True)
+        found = pd.concat(pool.map(summarise, product(CASES, [repeats])))
+    print(found.round(1).to_csv(index=False))
+    found["set"] = found["images"].where(found["images"] == "uneven", found["runs"].map("{:2} runs".format))
+    extremes = found.groupby(["metric", "kind", "set"]).agg({"min": "min", "max": "max"})
+    print(extremes.apply(lambda row: "{:.1f} to {:.1f}".format(*row), axis=1).unstack().to_string())

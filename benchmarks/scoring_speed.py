@@ -18,10 +18,12 @@ from measuring import COMMAND, draw_table, race, run_process, write_benchmark
 from sklearn.metrics import roc_auc_score
 
 from ddicoco_bench import load_benchmark
-from ddicoco_bench.scoring.auc import estimate_aucs
-from ddicoco_bench.scoring.groups import group_members
-from ddicoco_bench.scoring.intervals import auc_limits
-from ddicoco_bench.scoring.sample import Sample
+from ddicoco_bench.benchmark.grouping import groupings_of
+from ddicoco_bench.benchmark.table import Benchmark
+from ddicoco_bench.scoring.plan import Plan
+from ddicoco_bench.stats.auc import Aucs, Ranking, auc_group
+from ddicoco_bench.stats.intervals import limits
+from ddicoco_bench.stats.sample import Members, Sample
 
 PROC = """
 suppressMessages(library(pROC)); a <- commandArgs(TRUE); d <- read.csv(a[1])
@@ -33,11 +35,14 @@ cat(median(replicate(as.integer(a[2]), run())))
 
 
 def race_peers(table, clusters, rounds, scratch):
-    members = np.array(list(group_members(table).values()))
+    groups = Plan(len(table), groupings_of(Benchmark("drawn", table)), None).groups.values()
+    members = np.array([np.isin(np.arange(len(table)), group.members.rows) for group in groups])
     labels, scores = table["label"].to_numpy(), table["score"].to_numpy()
 
     def ours():
-        return auc_limits(estimate_aucs(Sample(list(members), labels == 1, clusters), scores[None]))
+        sample = Sample(labels == 1, clusters)
+        aucs = Aucs([auc_group(sample, Members(member.nonzero()[0])) for member in members])
+        return limits(aucs.estimate([Ranking(scores, sample.labels)]))
 
     assert len(members) == 14
     assert np.allclose(

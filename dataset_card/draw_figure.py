@@ -5,7 +5,8 @@ from pathlib import Path
 from matplotlib.figure import Figure
 
 from ddicoco_bench import load_benchmark
-from ddicoco_bench.benchmark.table import SKIN_COLOUR, SKIN_TONES
+from ddicoco_bench.benchmark.factors import SKIN_TONES
+from ddicoco_bench.benchmark.table import SKIN_COLOUR
 from ddicoco_bench.reporting.style import BLUE, GREEN, VERMILION, figure_bytes, figure_style, violins
 
 if __name__ == "__main__":

@@ -7,14 +7,14 @@ from ddicoco_bench.errors import InputError
 
 # Imported on first use, so that scoring a file never pays for torch, datasets or matplotlib.
 _HOMES = {
-    "agreement": "labelling.agreement",
-    "compare": "scoring.comparison",
+    "agreement": "api",
+    "compare": "api",
     "load": "dataset.loading",
     "load_benchmark": "benchmark.loading",
     "measure_contrast": "labelling.measure",
     "predict": "training.prediction",
     "prepare": "dataset.preparing",
-    "score": "scoring.scorer",
+    "score": "api",
     "write_report": "reporting.report",
 }
 __all__ = ["InputError", *_HOMES]

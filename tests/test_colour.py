@@ -3,8 +3,16 @@ import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from skimage.color import deltaE_ciede2000, rgb2lab
 
-from ddicoco_bench.colour import contrast_groups, mean_colour, released_contrast, wcag_contrast
+from ddicoco_bench.colour import (
+    ciede2000,
+    contrast_groups,
+    delta_e,
+    mean_colour,
+    released_contrast,
+    wcag_contrast,
+)
 
 colours = st.lists(st.integers(0, 255), min_size=3, max_size=3)
 
@@ -40,3 +48,11 @@ def test_every_released_score_recomputes_from_the_sampled_colours(workbook):
         np.testing.assert_allclose(
             released_contrast(lesion[:, i], skin[:, j]), sheet[f"contrast_{i + 1}{j + 1}"], rtol=1e-12
         )
+
+
+def test_delta_e_equals_scikit_images():
+    first, second = np.random.default_rng(0).integers(256, size=(2, 2000, 3))
+    first[:50] = first[:50, :1]  # Greys have no hue.
+    expected = deltaE_ciede2000(rgb2lab(first / 255), rgb2lab(second / 255))
+    np.testing.assert_allclose(ciede2000(rgb2lab(first / 255), rgb2lab(second / 255)), expected, atol=1e-9)
+    np.testing.assert_allclose(delta_e(first[50:], second[50:]), expected[50:], atol=0.03)

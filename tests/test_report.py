@@ -7,14 +7,14 @@ from drawing import drawn_scores, saved, write_benchmark
 from sklearn.metrics import roc_auc_score
 
 from ddicoco_bench import score, write_report
-from ddicoco_bench.scoring.details import FALSE_POSITIVE_RATES, details_of
+from ddicoco_bench.scoring.details import FALSE_POSITIVE_RATES
 
 HOSTILE = "=1+1<script>document.title='run'</script> 50% \\input{x} $a_b$"
 
 
 def test_details_match_scikit_learn(demo, scores):
     result = score(scores, benchmark=demo, threshold=0.6)
-    details, table = details_of(result), demo.table.assign(score=scores["score"])
+    details, table = result.details, demo.table.assign(score=scores["score"])
     for key, curve in details.roc.items():
         assert np.trapezoid(curve, FALSE_POSITIVE_RATES) == pytest.approx(
             result.groups[key].auc.value, abs=0.002

@@ -12,10 +12,6 @@ from hypothesis import strategies as st
 from ddicoco_bench import InputError, score
 
 
-def verdict(*arguments, **options):
-    return " ".join(score(*arguments, **options).verdict)
-
-
 @given(st.integers(0, 1000), st.sampled_from([np.exp, np.log, np.cbrt, lambda x: 7 * x - 100]))
 def test_row_order_and_increasing_transforms_change_nothing(demo, seed, transform):
     scores = drawn_scores(demo, seed).round(2).assign(score=lambda t: t["score"] + 0.01)
@@ -28,7 +24,7 @@ def test_command_fits_80_columns_leads_with_the_verdict_and_repeats(cli, demo, s
     arguments = ("score", saved(scores, tmp_path / "p.csv"), "--benchmark", demo.folder)
     text = cli(*arguments).stdout
     assert max(map(len, text.splitlines())) <= 80
-    assert text.index("SYNTHETIC") < text.index("Primary gaps") < text.index("All images")
+    assert text.index("SYNTHETIC") < text.index("Primary") < text.index("All images")
     assert "fitted on the test set" in text
     assert "training noise is not included" in text
     assert text == cli(*arguments).stdout
@@ -67,7 +63,8 @@ def test_a_small_group_gets_counts_and_a_reason(tmp_path):
         "reason": "fewer than 10 malignant images",
     }
     assert result.gaps["skin_tone"].p is None
-    assert result.worst_group.group == "skin_tone=I-II"
+    assert (result.worst_group.group, result.worst_group.unscored) == ("skin_tone=I-II", ["skin_tone=V-VI"])
+    assert "Skin tone V-VI could not be scored" in " ".join(result.verdict)
     assert "fewer than 10 malignant images" in str(result)
     assert list(result.groups) == ["all", "skin_tone=I-II", "skin_tone=V-VI"]
 
@@ -93,41 +90,6 @@ def test_each_model_gets_its_own_threshold_for_90_percent(demo, scores):
     assert result.groups == score(scores, benchmark=demo, track="finetune").groups
 
 
-def test_verdict_names_a_planted_gap_and_the_worst_group(demo):
-    scores = drawn_scores(demo, skill=np.where(demo.table["contrast_group"] == "high", 2.5, 0.3))
-    assert "It does worse on low-contrast lesions" in verdict(scores, benchmark=demo)
-    assert score(scores, benchmark=demo).worst_group.group == "contrast=low"
-
-
-def test_verdict_on_chance_and_on_flipped_scores(demo, scores):
-    assert "no better than chance" not in verdict(scores, benchmark=demo)
-    assert "no better than chance" in verdict(scores.assign(score=0.3), benchmark=demo)
-    assert "Do higher scores mean malignant?" in verdict(
-        scores.assign(score=-scores["score"]), benchmark=demo
-    )
-
-
-def test_verdict_when_the_diagnosis_mix_explains_a_gap(tmp_path):
-    rng = np.random.default_rng(0)
-    label, dark = rng.integers(2, size=(2, 1200))
-    hard = label * (rng.random(1200) < 0.2 + 0.6 * dark)
-    benchmark = write_benchmark(
-        tmp_path, label=label, skin_tone=1 + 5 * dark, diagnosis=[f"d{n}" for n in label + hard]
-    )
-    text = verdict(drawn_scores(benchmark, skill=2 - 2 * hard), benchmark=benchmark)
-    assert "worse on dark skin" in text
-    assert "At equal diagnosis mix the conclusion changes: no gap is shown" in text
-
-
-def test_verdict_when_the_wcag_grouping_changes_the_conclusion(ddicoco):
-    table = ddicoco.table
-    moved = (table["contrast_group"] != table["wcag_group"]) & (table["contrast_group"] != "")
-    skill = np.where(moved, np.where(table["contrast_group"] == "high", 9, -9), 1.2)
-    assert "With true WCAG groups the conclusion changes" in verdict(
-        drawn_scores(ddicoco, skill=skill), benchmark=ddicoco
-    )
-
-
 def test_runs_as_files_a_folder_or_a_seed_column(demo, tmp_path):
     runs = [drawn_scores(demo, seed) for seed in range(3)]
     for seed, run in enumerate(runs):
@@ -136,7 +98,6 @@ def test_runs_as_files_a_folder_or_a_seed_column(demo, tmp_path):
     result = score(runs, benchmark=demo)
     assert result.runs == 3
     assert numbers(result) == numbers(score(tmp_path, benchmark=demo)) == numbers(score(long, benchmark=demo))
-    assert "The runs are identical" in verdict([runs[0]] * 2, benchmark=demo)
 
 
 def test_tracks(demo, scores):

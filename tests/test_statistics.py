@@ -1,6 +1,6 @@
 """The statistics against outside references and brute force."""
 
-import runpy
+import importlib
 
 import numpy as np
 import pandas as pd
@@ -10,24 +10,24 @@ from hypothesis import given
 from hypothesis import strategies as st
 from real_data import ROOT
 from scipy import stats
-from scipy.special import expit, logit
 from sklearn.metrics import roc_auc_score
 from statsmodels.stats.multitest import multipletests
-from statsmodels.stats.proportion import proportion_confint
+from statsmodels.stats.proportion import confint_proportions_2indep, proportion_confint
 
 from ddicoco_bench import compare, score
-from ddicoco_bench.scoring.auc import estimate_aucs
-from ddicoco_bench.scoring.intervals import auc_limits, holm
-from ddicoco_bench.scoring.sample import Sample
+from ddicoco_bench.stats.auc import Aucs, Ranking, auc_group
+from ddicoco_bench.stats.intervals import holm, limits, limits_of_lowest
+from ddicoco_bench.stats.sample import Members, Sample
 
 Z = stats.norm.ppf(0.975)
+ONE = np.eye(1)
 
 
-def estimate(labels, runs, weights=None, clusters=None, folds=None):
-    labels = np.asarray(labels, bool)
-    weights = np.ones(len(labels), bool) if weights is None else weights
-    clusters = np.arange(len(labels)) if clusters is None else clusters
-    return estimate_aucs(Sample([weights], labels, clusters, folds), np.atleast_2d(runs).astype(float))
+def estimate(labels, runs, weights=None, patients=None, folds=None, strata=None):
+    labels, rows = np.asarray(labels, bool), np.arange(len(labels))
+    sample = Sample(labels, rows if patients is None else patients, folds)
+    aucs = Aucs([auc_group(sample, Members(rows, weights, strata))])
+    return aucs.estimate(Ranking(run, labels, folds) for run in np.atleast_2d(runs).astype(float))
 
 
 def delong_covariance(labels, runs):
@@ -55,7 +55,7 @@ def test_delong_equals_proc(data, tmp_path):
     ):
         result = estimate(poor, asah[name])
         assert result.values[0] == pytest.approx(auc, abs=1e-10)
-        assert result.variance(np.eye(1))[0] == pytest.approx(variance, rel=1e-12)
+        assert result.variance(ONE)[0] == pytest.approx(variance, rel=1e-12)
     benchmark = write_benchmark(tmp_path, label=poor.astype(int))
     models = [benchmark.table[["image_id"]].assign(score=asah[name]) for name in ("wfns", "s100b")]
     paired = compare(*models, benchmark=benchmark).groups["all"]
@@ -69,31 +69,80 @@ def test_auc_and_variance_with_ties_and_weights(seed, levels):
     labels, scores, weights = np.arange(40) < 15, rng.integers(levels, size=40), rng.uniform(0.1, 3, 40)
     plain = estimate(labels, scores)
     assert plain.values[0] == pytest.approx(roc_auc_score(labels, scores))
-    assert plain.variance(np.eye(1))[0] == pytest.approx(delong_covariance(labels, scores))
+    assert plain.variance(ONE)[0] == pytest.approx(delong_covariance(labels, scores))
     assert estimate(labels, scores, weights).values[0] == pytest.approx(
         roc_auc_score(labels, scores, sample_weight=weights)
     )
-    assert estimate(labels, scores, np.full(40, 2.5)).variance(np.eye(1)) == pytest.approx(
-        plain.variance(np.eye(1))
-    )
+    assert estimate(labels, scores, np.full(40, 2.5)).variance(ONE) == pytest.approx(plain.variance(ONE))
 
 
 def test_copies_of_a_patients_image_add_no_certainty():
     labels, scores = np.arange(60) < 25, np.random.default_rng(0).normal(size=60)
-    copied = estimate(labels.repeat(4), scores.repeat(4), clusters=np.arange(60).repeat(4))
-    np.testing.assert_allclose(auc_limits(copied), auc_limits(estimate(labels, scores)))
+    copied = estimate(labels.repeat(4), scores.repeat(4), patients=np.arange(60).repeat(4))
+    np.testing.assert_allclose(limits(copied), limits(estimate(labels, scores)))
 
 
-def test_runs_follow_obuchowski_rockette_with_hillis_freedom():
+def test_runs_that_differ_in_skill_have_obuchowski_and_rockettes_variance():
     rng, labels = np.random.default_rng(1), np.arange(120) < 40
-    runs = labels + rng.normal(size=120) + rng.normal(size=(4, 120))
+    runs = np.outer([0.2, 1, 2, 3], labels) + rng.normal(size=120) + rng.normal(size=(4, 120))
     aucs = [roc_auc_score(labels, run) for run in runs]
-    cov2, between = delong_covariance(labels, runs)[~np.eye(4, dtype=bool)].mean(), np.var(aucs, ddof=1)
-    critical = stats.t.ppf(0.975, (between + 4 * cov2) ** 2 / (between**2 / 3))
-    mean = np.mean(aucs)
-    half = critical * np.sqrt(between / 4 + cov2) / (mean * (1 - mean))
-    expected = [mean, expit(logit(mean) - half), expit(logit(mean) + half)]
-    np.testing.assert_allclose(np.ravel(auc_limits(estimate(labels, runs))), expected)
+    between_runs = delong_covariance(labels, runs)[~np.eye(4, dtype=bool)].mean()
+    found = estimate(labels, runs)
+    assert found.values[0] == pytest.approx(np.mean(aucs))
+    assert found.variance(ONE)[0] == pytest.approx(np.var(aucs, ddof=1) / 4 + between_runs)
+    assert 3 < found.freedom(ONE)[0] < 5
+
+
+@pytest.mark.parametrize("count", [2, 3])
+def test_runs_that_agree_by_luck_keep_the_variance_of_their_images(count):
+    rng, labels = np.random.default_rng(4), np.arange(120) < 40
+    scores = labels + rng.normal(size=120)
+    runs = [np.r_[rng.permutation(scores[:40]), rng.permutation(scores[40:])] for _ in range(count)]
+    assert estimate(labels, runs).variance(ONE)[0] == pytest.approx(delong_covariance(labels, runs).mean())
+
+
+def test_the_variance_is_unbiased_when_one_patient_has_most_images():
+    rng, patients = np.random.default_rng(5), np.r_[[0] * 20, 1:46]
+    labels = patients < 6
+    draws = [estimate(labels, rng.normal(size=46)[patients], patients=patients) for _ in range(1500)]
+    ratio = np.mean([draw.variance(ONE) for draw in draws]) / np.var([draw.values for draw in draws])
+    assert 0.8 < ratio < 1.25
+
+
+def test_few_or_uneven_patients_get_few_degrees_of_freedom():
+    def freedom(malignant_sizes):
+        sizes = [*malignant_sizes, *[1] * 2000]
+        patients = np.arange(len(sizes)).repeat(sizes)
+        scores = np.random.default_rng(6).normal(size=len(patients))
+        return estimate(patients < len(malignant_sizes), scores, patients=patients).freedom(ONE)[0]
+
+    assert freedom([2] * 20) == np.inf
+    assert freedom([4] * 5) == pytest.approx(4, abs=0.1)
+    assert 3 < freedom([30] + [2] * 19) < 10
+
+
+def test_set_strata_add_no_variance_and_lone_patients_add_theirs():
+    rng, labels = np.random.default_rng(7), np.arange(260) < 60
+    # Among the cancers, two large strata far apart and twenty of one image each.
+    strata = np.r_[[1] * 20, [2] * 20, 3:23, [23] * 200]
+    means = labels * (-1.0) ** strata
+    draws = [estimate(labels, rng.normal(means), np.ones(260), strata=strata) for _ in range(1000)]
+    ratio = np.mean([draw.variance(ONE) for draw in draws]) / np.var([draw.values for draw in draws])
+    assert 0.83 < ratio < 1.1
+
+
+def test_the_worst_groups_interval_allows_for_the_choice():
+    rng, labels = np.random.default_rng(8), np.arange(400) % 2 == 0
+    sample = Sample(labels, np.arange(400))
+    aucs = Aucs([auc_group(sample, Members(rows)) for rows in np.split(np.arange(400), 5)])
+    truth, too_low = stats.norm.cdf(2**-0.5), []
+    for _ in range(400):
+        estimates = aucs.estimate([Ranking(rng.normal(labels), labels)])
+        too_low.append(
+            [limits_of_lowest(estimates, list(range(5)))[1] < truth, min(limits(estimates).high) < truth]
+        )
+    allowing, naive = np.mean(too_low, axis=0)
+    assert allowing < 0.04 < 0.08 < naive
 
 
 def test_folds_are_averaged_and_never_ranked_together():
@@ -101,7 +150,7 @@ def test_folds_are_averaged_and_never_ranked_together():
     scores = labels + rng.normal(size=150) + 10 * folds
     result, parts = estimate(labels, scores, folds=folds), [folds == fold for fold in range(5)]
     assert result.values[0] == pytest.approx(np.mean([roc_auc_score(labels[p], scores[p]) for p in parts]))
-    assert result.variance(np.eye(1))[0] == pytest.approx(
+    assert result.variance(ONE)[0] == pytest.approx(
         sum(delong_covariance(labels[p], scores[p]) for p in parts) / 25
     )
 
@@ -159,6 +208,32 @@ def test_rates_have_wilson_intervals(independent):
         )
 
 
+def test_rate_gaps_have_newcombes_interval(independent):
+    result = score(drawn_scores(independent), benchmark=independent)
+    dark, light = result.groups["skin_tone=V-VI"], result.groups["skin_tone=I-II"]
+    caught = [
+        number for group in (dark, light) for number in (group.malignant - group.missed, group.malignant)
+    ]
+    gap = result.sensitivity_gaps["skin_tone"]
+    assert (gap.low, gap.high) == pytest.approx(confint_proportions_2indep(*caught, method="newcomb"))
+    assert result.specificity_gaps["skin_tone"].value == pytest.approx(
+        light.false_alarms / light.benign - dark.false_alarms / dark.benign
+    )
+    assert list(result.gaps) == list(result.sensitivity_gaps) == list(result.specificity_gaps)
+    for gaps in (result.gaps, result.sensitivity_gaps):
+        primary = [gaps["contrast"], gaps["skin_tone"]]
+        assert [g.p_holm for g in primary] == pytest.approx(
+            multipletests([g.p for g in primary], method="holm")[1]
+        )
+        shift = gaps["skin_tone|equal_mix"].value - gaps["skin_tone"].value
+        assert gaps["skin_tone|mix_shift"].value == pytest.approx(shift)
+
+
+def test_images_needed_follow_the_square_law(independent):
+    gap = score(drawn_scores(independent), benchmark=independent).gaps["contrast"]
+    assert gap.images_needed == pytest.approx(600 * (gap.detectable / 0.05) ** 2, abs=1)
+
+
 @given(
     st.integers(0, 10**6), st.sampled_from([1, 2, 5]), st.sampled_from(["ood", "finetune"]), st.floats(0, 4)
 )
@@ -166,7 +241,7 @@ def test_p_values_agree_with_intervals(demo, seed, runs, track, skill):
     result = score(
         [drawn_scores(demo, seed + run, skill) for run in range(runs)], benchmark=demo, track=track
     )
-    for gap in result.gaps.values():
+    for gap in (*result.gaps.values(), *result.sensitivity_gaps.values(), *result.specificity_gaps.values()):
         assert gap.low < gap.value < gap.high
         assert (gap.p < 0.05) == (gap.low > 0 or gap.high < 0)
 
@@ -179,16 +254,48 @@ def test_holm_equals_statsmodels(p):
 
 def test_perfect_separation_has_an_honest_interval():
     labels = np.arange(88) < 16
-    perfect = auc_limits(estimate(labels, -np.arange(88)))
+    perfect = limits(estimate(labels, -np.arange(88)))
     # Newcombe's score interval (2006, method 5) gives 0.927 for these sizes.
     assert (perfect.value[0], perfect.high[0], perfect.low[0]) == (1, 1, pytest.approx(0.927, abs=0.005))
-    one_slip = auc_limits(estimate(labels, -np.r_[0:15, 16, 15, 17:88]))
+    one_slip = limits(estimate(labels, -np.r_[0:15, 16, 15, 17:88]))
     assert one_slip.low[0] <= perfect.low[0]
 
 
-@pytest.mark.parametrize(("track", "runs"), [("ood", 1), ("finetune", 5)])
-def test_intervals_cover_in_a_short_simulation(ddicoco, track, runs):
-    simulate = runpy.run_path(str(ROOT / "benchmarks" / "interval_coverage.py"))["simulate"]
-    shares = simulate(ddicoco, track, runs, 0.8, 200)
-    assert 93 <= np.mean([share for key, share in shares.items() if "=" in key and "gap" not in key]) <= 97
-    assert 2 <= np.mean([share for key, share in shares.items() if "gap" in key]) <= 7
+@pytest.fixture
+def script(monkeypatch):
+    monkeypatch.syspath_prepend(ROOT / "benchmarks")
+    return importlib.import_module
+
+
+@pytest.mark.parametrize(
+    "case",
+    [
+        {"runs": 2, "correlation": 0.2},
+        {"runs": 5, "skill_spread": 0.3, "track": "finetune"},
+        {"images": "uneven"},
+    ],
+)
+def test_intervals_cover_in_a_short_simulation(script, demo, case):
+    coverage = script("interval_coverage")
+    benchmark = coverage.uneven_patients() if "images" in case else demo
+    shares = coverage.simulate(benchmark, coverage.Case(**case), 150)
+    assert 92 <= shares["auc"].mean() <= 98
+    assert min(shares["sensitivity"].mean(), shares["specificity"].mean()) >= 92
+    assert max(shares["verdict", "auc", ""], shares["verdict", "sensitivity", ""]) <= 9
+
+
+@pytest.mark.parametrize(
+    "trial",
+    [
+        "true_gap_that_no_diagnosis_explains",
+        "scores_drift_with_contrast",
+        "a_factor_of_six_unequal_levels",
+        "kappa_outside_its_interval",
+    ],
+)
+def test_further_tests_hold_their_level(script, demo, trial):
+    rng, draw = np.random.default_rng(0), getattr(script("false_findings"), trial)
+    found = pd.DataFrame([draw(rng, demo) for _ in range(120)]).mean()
+    is_power = found.index.str.contains("power")
+    assert found[~is_power].mean() < 0.075
+    assert (found[is_power] > 0.35).all()

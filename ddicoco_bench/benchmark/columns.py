@@ -4,7 +4,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from ddicoco_bench.benchmark.table import FOLDS, SKIN_TONES
+from ddicoco_bench.benchmark.factors import SKIN_TONES
+from ddicoco_bench.benchmark.table import FOLDS
 from ddicoco_bench.files.table import BLANKS, Table
 
 LABEL_COLUMNS = ("label", "malignant", "target")
@@ -41,3 +42,10 @@ def read_folds(table: Table, column: str) -> NDArray[np.int64]:
     valid = np.isin(folds, range(FOLDS))
     table.flag(~valid, f"{column} is not 0 to {FOLDS - 1}", column)
     return np.where(valid, folds, -1).astype(np.int64)
+
+
+def one_spelling(names: pd.Series) -> pd.Series:
+    """Names that differ only in letter case, all spelled as the first of them in sorted order."""
+    codes, distinct = names.factorize(sort=True)
+    spellings = pd.Series(distinct)
+    return spellings.groupby(spellings.str.lower()).transform("first").take(codes).set_axis(names.index)

@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
+from ddicoco_bench.benchmark.factors import CONTRASTS
 from ddicoco_bench.benchmark.table import (
-    CONTRASTS,
     LESION_COLOUR,
     SKIN_COLOUR,
     ContrastMeasure,

@@ -8,8 +8,8 @@ from numpy.typing import NDArray
 from PIL import Image
 
 from ddicoco_bench.benchmark.contrast_file import contrast_table
+from ddicoco_bench.benchmark.factors import SKIN_TONES
 from ddicoco_bench.benchmark.manifest import SYNTHETIC_MARKER
-from ddicoco_bench.benchmark.table import SKIN_TONES
 from ddicoco_bench.files.writing import write_csv
 
 SIDE = 96

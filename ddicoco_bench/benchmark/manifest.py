@@ -8,6 +8,7 @@ import pandas as pd
 from ddicoco_bench.benchmark.columns import (
     LABEL_COLUMNS,
     TONE_COLUMNS,
+    one_spelling,
     read_folds,
     read_labels,
     read_skin_tones,
@@ -29,13 +30,13 @@ def load_folder(folder: Path) -> Benchmark:
             f"{folder} is not a benchmark: it needs a manifest.csv with image_id, path and label. "
             "`ddicoco-bench demo` writes an example."
         )
-    table = _read_manifest(manifest)
+    table, other_columns = _read_manifest(manifest)
     contrast = _find_table(folder, "contrast")
     measure = attach_contrast(table, contrast) if contrast else None
     name = folder.resolve().name
     # Only the pinned workbook may give results that are called DDI-CoCo's.
     name = f"own-{name}" if name.lower() == DDICOCO else name
-    return Benchmark(name, table, measure, folder, synthetic=(folder / SYNTHETIC_MARKER).exists())
+    return Benchmark(name, table, measure, folder, (folder / SYNTHETIC_MARKER).exists(), other_columns)
 
 
 def _find_table(folder: Path, stem: str) -> Path | None:
@@ -46,7 +47,7 @@ def _find_table(folder: Path, stem: str) -> Path | None:
     return found[0] if found else None
 
 
-def _read_manifest(path: Path) -> pd.DataFrame:
+def _read_manifest(path: Path) -> tuple[pd.DataFrame, pd.DataFrame]:
     manifest = read_table(path, [*ID_COLUMNS, *LABEL_COLUMNS])
     id_column = manifest.require(*ID_COLUMNS)
     ids = manifest.text(id_column)
@@ -57,7 +58,7 @@ def _read_manifest(path: Path) -> pd.DataFrame:
     if column := manifest.find(*PATH_COLUMNS):
         table["path"] = manifest.text(column).str.replace("\\", "/")
     if column := manifest.find("diagnosis", "disease"):
-        table["diagnosis"] = _one_spelling(manifest.optional_text(column))
+        table["diagnosis"] = one_spelling(manifest.optional_text(column))
     if column := manifest.find(*TONE_COLUMNS):
         table["skin_tone"] = read_skin_tones(manifest, column)
     patients = "image " + ids
@@ -72,10 +73,6 @@ def _read_manifest(path: Path) -> pd.DataFrame:
     else:
         table["fold"] = assign_folds(patients, table["label"].to_numpy(np.int64))
     manifest.raise_faults()
-    return table.sort_values("image_id", ignore_index=True)
-
-
-def _one_spelling(names: pd.Series) -> pd.Series:
-    codes, distinct = names.factorize(sort=True)
-    spellings = pd.Series(distinct)
-    return spellings.groupby(spellings.str.lower()).transform("first").take(codes).set_axis(names.index)
+    table = table.sort_values("image_id")
+    others = manifest.cells.drop(columns=manifest.find_all(*table.columns.drop("cluster"))).loc[table.index]
+    return table.reset_index(drop=True), others.reset_index(drop=True)

@@ -1,21 +1,19 @@
-"""The benchmark table, and the groups that results are reported for."""
+"""The benchmark table."""
 
 import hashlib
-from dataclasses import dataclass
-from functools import cached_property
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from ddicoco_bench.benchmark.factors import STANDARD_FACTORS, Factor
 from ddicoco_bench.colour import contrast_groups, wcag_contrast
 from ddicoco_bench.files.ids import match_ids
 
 DDICOCO = "ddicoco"
 FOLDS = 5
-SKIN_TONES = ("I-II", "III-IV", "V-VI")
-CONTRASTS = ("high", "low")
 LESION_COLOUR = ["lesion_r", "lesion_g", "lesion_b"]
 SKIN_COLOUR = ["skin_r", "skin_g", "skin_b"]
 PUBLIC_COLUMNS = [
@@ -40,6 +38,7 @@ class Benchmark:
     `table` always has `image_id`, `label`, `fold` and `cluster`, an integer that one patient's images
     and near-duplicates share. It has those of the other `PUBLIC_COLUMNS` that are known, with empty
     text for a missing group, and `path`, relative to `folder`, if the benchmark brings its images.
+    `other_columns` holds the rest of a manifest, as text, in the same rows.
     """
 
     name: str
@@ -47,15 +46,20 @@ class Benchmark:
     contrast: ContrastMeasure | None = None
     folder: Path | None = None
     synthetic: bool = False
+    other_columns: pd.DataFrame = field(default_factory=pd.DataFrame)
 
     def __len__(self) -> int:
         return len(self.table)
 
-    @cached_property
+    @property
+    def factors(self) -> list[Factor]:
+        return [factor for factor in STANDARD_FACTORS if factor.column in self.table]
+
+    @property
     def labels(self) -> NDArray[np.bool_]:
         return self.table["label"].to_numpy(bool)
 
-    @cached_property
+    @property
     def fingerprint(self) -> str:
         """A checksum of ids, labels and folds: equal for benchmarks on which runs are comparable."""
         return table_checksum(self.table[["image_id", "label", "fold"]])

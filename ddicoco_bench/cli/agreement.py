@@ -15,7 +15,7 @@ def command(a: str, b: str, figure: Path | None, as_json: bool) -> None:
 
     A and B are files from `contrast` or from `label`.
     """
-    from ddicoco_bench.labelling.agreement import agreement
+    from ddicoco_bench.api import agreement
     from ddicoco_bench.reporting.agreement import write_agreement_figure
 
     result = agreement(a, b)

@@ -49,8 +49,8 @@ def command(model: str, track: str | None, init: str, fold: int | None, **option
         has_benchmark=bool(options["benchmark"]), images=images, isic=isic, needs_isic=init == "isic"
     )
 
+    from ddicoco_bench.api import score
     from ddicoco_bench.benchmark.loading import load_benchmark
-    from ddicoco_bench.scoring.scorer import score
     from ddicoco_bench.training.experiment import Experiment, Settings
     from ddicoco_bench.training.recipe import load_recipe
 

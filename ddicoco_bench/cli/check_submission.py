@@ -22,8 +22,9 @@ def command(
     from ddicoco_bench.benchmark.loading import load_benchmark
     from ddicoco_bench.leaderboard.entry import read_entry
     from ddicoco_bench.leaderboard.pull_request import check_pull_request
+    from ddicoco_bench.reporting.tables import result_tables
     from ddicoco_bench.reporting.templating import render
-    from ddicoco_bench.reporting.wording import heading, result_tables
+    from ddicoco_bench.reporting.wording import heading
 
     loaded, template = (
         load_benchmark(benchmark, annotations=annotations),
@@ -38,5 +39,5 @@ def command(
     except InputError as error:
         click.echo(render(*template, faults=printable(error)))
         raise InputError("The submission failed its check.") from error
-    tables = result_tables(entry.result).values()
+    tables = result_tables(entry.result, whole=False).values()
     click.echo(render(*template, faults=None, entry=entry, heading=heading(entry.result), tables=tables))

@@ -15,7 +15,7 @@ def command(a: str, b: str, as_json: bool, **options: Any) -> None:
 
     A and B are each a predictions file or a folder of runs. Differences are A minus B.
     """
-    from ddicoco_bench.scoring.comparison import compare
+    from ddicoco_bench.api import compare
 
     comparison = compare(a, b, **options)
     click.echo(comparison.to_json() if as_json else comparison)

@@ -9,8 +9,8 @@ from ddicoco_bench.cli.options import PATH, command_line
 @click.option("--out", type=PATH, default="ddicoco-demo", show_default=True, help="The folder to write.")
 def command(out: Path) -> None:
     """Draw a synthetic benchmark, fit a small model and score it."""
+    from ddicoco_bench.api import score
     from ddicoco_bench.demo import write_demo
-    from ddicoco_bench.scoring.scorer import score
 
     predictions = write_demo(out)
     click.echo(score(predictions, benchmark=out))

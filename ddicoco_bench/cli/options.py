@@ -89,4 +89,14 @@ def scoring_options(command: Command) -> Command:
         "--track", type=TRACK, help="[default: finetune with a held_out_fold column, else ood]"
     )
     missing = click.option("--allow-missing", is_flag=True, help="Score what is there, marked as incomplete.")
-    return track(missing(column_options(benchmark_options(command))))
+    threshold = click.option(
+        "--threshold", type=float, help="Malignant at or above this score [default: 90% sensitivity]."
+    )
+    by = click.option(
+        "--by",
+        multiple=True,
+        metavar="COLUMN",
+        help="Also group by a manifest column, polarity or delta_e. age:40,60 sets bands. May be repeated.",
+    )
+    cross = click.option("--cross", is_flag=True, help="Split each --by group by contrast and by skin tone.")
+    return threshold(by(cross(track(missing(column_options(benchmark_options(command)))))))

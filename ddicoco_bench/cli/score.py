@@ -13,7 +13,6 @@ from ddicoco_bench.cli.options import PATH, json_option, keep_inputs, scoring_op
 @click.option(
     "--export", type=PATH, help="Also write figures (SVG, PDF) and tables (CSV, LaTeX) to a folder."
 )
-@click.option("--threshold", type=float, help="Malignant at or above this score [default: 90% sensitivity].")
 @scoring_options
 def command(
     predictions: tuple[str, ...], as_json: bool, report: Path | None, export: Path | None, **options: Any
@@ -23,7 +22,7 @@ def command(
     PREDICTIONS are tables with image_id and score, folders of them, or - for standard input. Several
     files, or a seed column, are several runs of one model.
     """
-    from ddicoco_bench.scoring.scorer import score
+    from ddicoco_bench.api import score
 
     keep_inputs([report], [*predictions, options["annotations"]])
     result = score(predictions, **options)

@@ -34,8 +34,9 @@ def command(
     from ddicoco_bench.files.records import validated
     from ddicoco_bench.leaderboard.entry import Metadata
     from ddicoco_bench.leaderboard.submitting import standing_text, write_entry
+    from ddicoco_bench.predictions.runs import read_predictions
     from ddicoco_bench.reporting.terminal import bullets, wrap
-    from ddicoco_bench.scoring.predictions import read_predictions
+    from ddicoco_bench.reporting.verdict import write_verdict
     from ddicoco_bench.scoring.scorer import grade
 
     reading = {key: options.pop(key) for key in ("id_column", "score_column", "where")}
@@ -43,7 +44,7 @@ def command(
     read = read_predictions(
         predictions, load_benchmark(benchmark, annotations=annotations), track=metadata.track, **reading
     )
-    verdict = grade(read).verdict
+    verdict = write_verdict(grade(read))
     folder = write_entry(root, metadata, read)
     path = folder.relative_to(root).as_posix()
     click.echo(

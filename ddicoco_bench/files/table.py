@@ -16,6 +16,11 @@ from ddicoco_bench.files.writing import FORMULA_START
 
 UNNAMED = "Unnamed: 0"  # pandas' name for a first column without a header.
 BLANKS = ("", "na", "n/a", "#n/a", "nan", "null", "none", "<na>")
+# "None" is not among these: for a treatment or a symptom, it is a value like any other.
+UNKNOWNS = (
+    *(blank for blank in BLANKS if blank != "none"),
+    *("unknown", "unk", "?", "-", "missing", "not known", "not stated", "not reported", "not recorded"),
+)
 ANSWERS = {
     **dict.fromkeys(("1", "true", "yes", "y", "malignant"), 1.0),
     **dict.fromkeys(("0", "false", "no", "n", "benign", "non-malignant"), 0.0),

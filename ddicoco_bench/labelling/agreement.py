@@ -4,22 +4,22 @@ from dataclasses import dataclass, field
 
 import numpy as np
 import pandas as pd
-from scipy.special import fdtri, ndtri, stdtr, stdtrit
+from scipy.special import fdtri, stdtr, stdtrit
 
 from ddicoco_bench.benchmark.contrast_file import contrast_table, read_contrast
 from ddicoco_bench.errors import InputError, count
 from ddicoco_bench.files.ids import ID_COLUMNS, id_keys, match_ids
 from ddicoco_bench.files.reading import TableSource, read_table
 from ddicoco_bench.labelling.points import COLUMNS, read_labels
-from ddicoco_bench.scoring.estimates import Floats
-from ddicoco_bench.scoring.result import Interval, Serialisable
+from ddicoco_bench.scoring.values import Interval
+from ddicoco_bench.stats.intervals import Z, wilson_distance
+from ddicoco_bench.stats.sample import Floats
 
 MIN_IMAGES = 5
-Z = float(ndtri(0.975))
 
 
 @dataclass(frozen=True)
-class Agreement(Serialisable):
+class AgreementStatistics:
     """Differences are A minus B, and intervals are 95% ones."""
 
     n: int
@@ -36,13 +36,8 @@ class Agreement(Serialisable):
     a: Floats = field(repr=False, compare=False)
     b: Floats = field(repr=False, compare=False)
 
-    def __str__(self) -> str:
-        from ddicoco_bench.reporting.agreement import agreement_text
 
-        return agreement_text(self)
-
-
-def agreement(a: TableSource, b: TableSource) -> Agreement:
+def measure_agreement(a: TableSource, b: TableSource) -> AgreementStatistics:
     """Compare two contrast tables, or two points files, on the images that both measured."""
     (first, formula), (second, other_formula) = _read(a), _read(b)
     if len(formulas := {formula, other_formula} - {"unstated"}) > 1:
@@ -60,7 +55,7 @@ def agreement(a: TableSource, b: TableSource) -> Agreement:
     t = bias / spread * n**0.5 if spread > 1e-12 else None
     groups = np.array([first["contrast_group"], second["contrast_group"]])
     high = groups[:, (groups != "").all(axis=0)] == "high"
-    return Agreement(
+    return AgreementStatistics(
         n=n,
         unpaired=unpaired,
         formula=next(iter(formulas), "unstated"),
@@ -118,13 +113,17 @@ def _icc(x: Floats, y: Floats) -> Interval:
 
 
 def _kappa(x: np.ndarray, y: np.ndarray) -> Interval:
-    """Cohen's kappa, with Fleiss, Cohen and Everitt's large-sample interval."""
-    if not len(x) or (chance := x.mean() * y.mean() + (1 - x.mean()) * (1 - y.mean())) == 1:
+    """Cohen's kappa, which is 1 - disagreement / that expected by chance.
+
+    Its interval is Wilson's for the disagreement, at the sample size that gives Fleiss, Cohen and
+    Everitt's variance. Their own symmetric interval covers too little when disagreements are few.
+    """
+    if not len(x) or (by_chance := x.mean() * (1 - y.mean()) + (1 - x.mean()) * y.mean()) == 0:
         return Interval(reason="the images do not fall in two groups")
-    kappa = (np.mean(x == y) - chance) / (1 - chance)
+    disagreement = np.mean(x != y)
+    kappa = 1 - disagreement / by_chance
     expected = np.where(x, y.mean(), 1 - y.mean()) + np.where(y, x.mean(), 1 - x.mean())
-    half_width = Z * np.std((x == y) - (1 - kappa) * expected) / (1 - chance) / len(x) ** 0.5
-    if half_width < 1e-12:
-        # No disagreement seen is not none: use the exact bound on a share that was never observed.
-        half_width = (1 - 0.025 ** (1 / len(x))) / (1 - chance)
-    return Interval(float(kappa), float(max(kappa - half_width, -1)), float(min(kappa + half_width, 1)))
+    variance = np.var((x == y) - (1 - kappa) * expected) / len(x)
+    size = disagreement * (1 - disagreement) / variance if variance > 1e-20 else len(x)
+    down, up = wilson_distance(disagreement, np.array(size), np.array(Z), np.array([1, -1])) / by_chance
+    return Interval(float(kappa), float(max(kappa - down, -1)), float(min(kappa + up, 1)))

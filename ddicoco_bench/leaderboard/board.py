@@ -6,12 +6,11 @@ from pathlib import Path
 from ddicoco_bench.benchmark.table import DDICOCO, Benchmark
 from ddicoco_bench.files.atomic import write_file
 from ddicoco_bench.leaderboard.ranking import Standing, rank, read_entries
+from ddicoco_bench.predictions.runs import TRACKS
 from ddicoco_bench.reporting import paper
 from ddicoco_bench.reporting.templating import render
-from ddicoco_bench.reporting.wording import measure_text, value_text
-from ddicoco_bench.scoring.groups import GROUP_NAMES, MAIN_GROUPS, PRIMARY
-from ddicoco_bench.scoring.predictions import TRACKS
-from ddicoco_bench.scoring.result import Interval
+from ddicoco_bench.reporting.wording import measure_text
+from ddicoco_bench.scoring.values import Interval
 
 BOARD_FILE = "leaderboard.md"
 FIGURE_ROWS = 25
@@ -35,7 +34,6 @@ def build_board(root: Path, benchmark: Benchmark) -> dict[str, str]:
         tracks=tracks,
         cells=_cells,
         paper=paper if benchmark.name == DDICOCO else None,
-        names=GROUP_NAMES,
         figure_rows=FIGURE_ROWS,
     )
     return {**files, BOARD_FILE: page}
@@ -56,23 +54,19 @@ def write_board(root: Path, files: dict[str, str]) -> None:
 
 def _cells(standing: Standing) -> list[str]:
     result, absent = standing.entry.result, Interval()
-    aucs = [
-        f"{key.partition('=')[2]} {value_text(result.groups[key].auc if key in result.groups else absent)}"
-        for key in MAIN_GROUPS
-    ]
-    # Neither a space nor a hyphen may break a line in so narrow a cell.
-    aucs = [text.replace(" ", "&nbsp;").replace("-", "&#8209;") for text in aucs]
     worst = (
-        f"{_stacked(result.worst_group.auc)}<br><sub>{GROUP_NAMES[result.worst_group.group]}</sub>"
+        f"{_stacked(result.worst_group.auc)}<br><sub>{result.groups[result.worst_group.group].name}</sub>"
         if result.worst_group
         else "n/a"
     )
     return [
         _stacked(result.groups["all"].auc),
         worst,
-        *(_stacked(result.gaps.get(key, absent)) for key in PRIMARY),
-        "<br>".join(aucs[:2]),
-        "<br>".join(aucs[2:]),
+        *(
+            _stacked(gaps.get(key, absent))
+            for gaps in (result.sensitivity_gaps, result.specificity_gaps, result.gaps)
+            for key in ("contrast", "skin_tone")
+        ),
     ]
 
 

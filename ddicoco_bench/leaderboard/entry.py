@@ -12,8 +12,8 @@ from ddicoco_bench.benchmark.table import Benchmark
 from ddicoco_bench.errors import InputError, raise_faults
 from ddicoco_bench.files.cache import Download
 from ddicoco_bench.files.records import Record, read_record
-from ddicoco_bench.scoring.predictions import read_predictions
-from ddicoco_bench.scoring.result import Result
+from ddicoco_bench.predictions.runs import read_predictions
+from ddicoco_bench.reporting.results import Result
 from ddicoco_bench.scoring.scorer import grade
 
 SCHEMA = 1
@@ -119,4 +119,6 @@ def read_entry(folder: Path, benchmark: Benchmark, *, allow_pinned: bool = True)
     sources = [Download(run.url, run.sha256).fetch(f"It is a run of {folder}.") for run in metadata.runs] or [
         own
     ]
-    return Entry(name, metadata, grade(read_predictions(sources, benchmark, track=metadata.track)))
+    return Entry(
+        name, metadata, Result(**vars(grade(read_predictions(sources, benchmark, track=metadata.track))))
+    )

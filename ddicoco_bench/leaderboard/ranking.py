@@ -7,7 +7,8 @@ from ddicoco_bench.benchmark.table import Benchmark
 from ddicoco_bench.errors import InputError
 from ddicoco_bench.leaderboard.entry import SUBMISSIONS, Entry, read_entry
 from ddicoco_bench.scoring.comparison import overall_p
-from ddicoco_bench.scoring.intervals import ALPHA, holm
+from ddicoco_bench.stats.estimates import ALPHA
+from ddicoco_bench.stats.intervals import holm
 
 
 @dataclass(frozen=True)
@@ -36,7 +37,9 @@ def rank(entries: list[Entry], track: str) -> list[Standing]:
     aucs = {entry.folder_name: _auc(entry) for entry in entries if entry.metadata.track == track}
     ranked = sorted((e for e in entries if e.folder_name in aucs), key=lambda e: (-_auc(e), e.folder_name))
     # Among many equal models, unadjusted tests would set most apart from whichever was luckiest.
-    p = holm({entry.folder_name: overall_p(ranked[0].result, entry.result) for entry in ranked[1:]})
+    p = holm(
+        {entry.folder_name: overall_p(ranked[0].result.model, entry.result.model) for entry in ranked[1:]}
+    )
     order = [aucs[entry.folder_name] for entry in ranked]
     return [
         Standing(order.index(aucs[e.folder_name]) + 1, e, p.get(e.folder_name, 1) >= ALPHA) for e in ranked

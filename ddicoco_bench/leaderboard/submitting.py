@@ -10,7 +10,7 @@ from ddicoco_bench.files.atomic import atomic_folder
 from ddicoco_bench.files.writing import write_csv
 from ddicoco_bench.leaderboard.entry import METADATA_FILE, PREDICTIONS_FILE, SCHEMA, SUBMISSIONS, Metadata
 from ddicoco_bench.leaderboard.ranking import rank, read_entries
-from ddicoco_bench.scoring.predictions import Predictions
+from ddicoco_bench.predictions.runs import Predictions
 
 
 def write_entry(root: Path, metadata: Metadata, predictions: Predictions) -> Path:

@@ -4,9 +4,18 @@ from pathlib import Path
 
 from ddicoco_bench.errors import InputError, count
 from ddicoco_bench.files.atomic import write_file
-from ddicoco_bench.labelling.agreement import Agreement
+from ddicoco_bench.labelling.agreement import AgreementStatistics
+from ddicoco_bench.reporting.serialising import Serialisable
+from ddicoco_bench.reporting.tables import TextTable
 from ddicoco_bench.reporting.terminal import table_text, wrap
-from ddicoco_bench.reporting.wording import TextTable, p_text
+from ddicoco_bench.reporting.wording import p_text
+
+
+class Agreement(AgreementStatistics, Serialisable):
+    """What `agreement` returns."""
+
+    def __str__(self) -> str:
+        return agreement_text(self)
 
 
 def agreement_text(result: Agreement) -> str:

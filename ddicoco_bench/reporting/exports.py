@@ -10,7 +10,7 @@ from matplotlib.figure import Figure
 from ddicoco_bench.files.atomic import write_file
 from ddicoco_bench.files.writing import write_csv
 from ddicoco_bench.reporting.style import figure_bytes
-from ddicoco_bench.reporting.wording import TextTable
+from ddicoco_bench.reporting.tables import TextTable
 
 _LATEX = {
     **{sign: f"\\{sign}" for sign in "&%$#_{}"},

@@ -6,29 +6,30 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from ddicoco_bench.benchmark.table import CONTRASTS, SKIN_TONES
+from ddicoco_bench.benchmark.factors import CONTRAST, SKIN_TONE
 from ddicoco_bench.reporting.style import BLUE, GREEN, GREY, INK, ORANGE, VERMILION, figure_style
-from ddicoco_bench.scoring.details import FALSE_POSITIVE_RATES, Details
-from ddicoco_bench.scoring.groups import DARK, GAPS, GROUP_NAMES, LIGHT, PRIMARY, cell
-from ddicoco_bench.scoring.result import Interval, Result
+from ddicoco_bench.scoring.details import FALSE_POSITIVE_RATES, Details, Histogram
+from ddicoco_bench.scoring.plan import group_key
+from ddicoco_bench.scoring.result import Grades
+from ddicoco_bench.scoring.values import Interval
 
 WIDTH = 9
 SERIES = ((BLUE, "o", "-"), (ORANGE, "s", "--"), (GREEN, "^", ":"))
 
 
 @figure_style()
-def result_figures(result: Result, details: Details) -> dict[str, Figure]:
+def result_figures(result: Grades) -> dict[str, Figure]:
     """Those that the benchmark has the groups for."""
-    figures = {"forest": _forest(result)}
+    details, figures = result.details, {"forest": _forest(result)}
     if details.roc:
         figures["roc"] = _roc(result, details)
-    if any(cell(level, tone) in result.groups for level in CONTRASTS for tone in SKIN_TONES):
+    if CONTRAST.key in result.factors and SKIN_TONE.key in result.factors:
         figures["contrast_by_tone"] = Figure((WIDTH, 3.2), layout="constrained")
         contrast_by_tone(figures["contrast_by_tone"].subplots(1, 2, sharey=True), result)
     if details.bands:
         figures["along_contrast"] = _along_contrast(details)
-    if details.contrast_counts:
-        figures["contrast_distribution"] = _distributions(result, details)
+    if details.contrast_histogram:
+        figures["contrast_distribution"] = _distributions(result, details.contrast_histogram)
     for figure in figures.values():
         mark_provisional(figure, synthetic=result.synthetic, complete=result.complete)
     return figures
@@ -62,17 +63,16 @@ def grouped_points(
     axes.legend(loc="upper center", bbox_to_anchor=(0.5, -0.1), ncols=len(series))
 
 
-def contrast_by_tone(panels: Sequence[Axes], result: Result | None) -> None:
+def contrast_by_tone(panels: Sequence[Axes], result: Grades | None) -> None:
     """The paper's pair of panels: the tones within each contrast, and the contrasts within each tone."""
-    tones = (LIGHT, DARK)
+    tones = (SKIN_TONE.levels[0], SKIN_TONE.levels[-1])
 
     def auc(level: str, tone: str) -> Interval | None:
-        group = result.groups.get(cell(level, tone)) if result else None
+        group = result.groups.get(group_key({CONTRAST.key: level, SKIN_TONE.key: tone})) if result else None
         return group.auc if group else None
 
-    levels = [GROUP_NAMES[f"contrast={level}"] for level in CONTRASTS]
-    names = [GROUP_NAMES[f"skin_tone={tone}"] for tone in tones]
-    by_tone = [[auc(level, tone) for level in CONTRASTS] for tone in tones]
+    levels, names = [level.name for level in CONTRAST.levels], [tone.name for tone in tones]
+    by_tone = [[auc(level.value, tone.value) for level in CONTRAST.levels] for tone in tones]
     grouped_points(panels[0], levels, dict(zip(names, by_tone, strict=True)))
     grouped_points(panels[1], names, dict(zip(levels, zip(*by_tone, strict=True), strict=True)))
 
@@ -82,15 +82,15 @@ def _points(intervals: Sequence[Interval | None]) -> tuple[np.ndarray, np.ndarra
     return value, np.array([value - low, high - value]).clip(0)
 
 
-def _forest(result: Result) -> Figure:
+def _forest(result: Grades) -> Figure:
     figure = Figure((WIDTH, 1 + 0.25 * max(len(result.groups), 4)), layout="constrained")
     panels = figure.subplots(1, 1 + bool(result.gaps), squeeze=False)[0]
-    groups = {f"{GROUP_NAMES[key]} ({g.malignant}/{g.n})": g.auc for key, g in result.groups.items()}
+    groups = {f"{g.name} ({g.malignant}/{g.n})": g.auc for g in result.groups.values()}
     _rows(panels[0], groups, [key == "all" for key in result.groups], 0.5)
     panels[0].set(title="Groups (malignant/images)", xlabel="AUC")
     if result.gaps:
-        gaps = {GAPS[key].name: gap for key, gap in result.gaps.items()}
-        _rows(panels[1], gaps, [key in PRIMARY for key in result.gaps], 0)
+        gaps = {gap.name: gap for gap in result.gaps.values()}
+        _rows(panels[1], gaps, [gap.kind == "primary" for gap in gaps.values()], 0)
         panels[1].set(title="Gaps (primary in bold)", xlabel="Difference in AUC")
     return figure
 
@@ -116,14 +116,14 @@ def _rows(axes: Axes, intervals: Mapping[str, Interval], stressed: list[bool], r
     axes.set_ylim(len(intervals) - 0.5, -0.5)
 
 
-def _roc(result: Result, details: Details) -> Figure:
-    factors = list(dict.fromkeys(key.partition("=")[0] for key in details.roc))
+def _roc(result: Grades, details: Details) -> Figure:
+    factors = [factor for factor in result.factors.values() if details.roc.keys() & factor.groups]
     figure = Figure((WIDTH, 4), layout="constrained")
     for axes, factor in zip(figure.subplots(1, len(factors), squeeze=False)[0], factors, strict=True):
         for key, (colour, _, dashes) in zip(
-            [k for k in details.roc if k.startswith(factor)], SERIES, strict=False
+            [k for k in details.roc if k in factor.groups], SERIES, strict=False
         ):
-            label = f"{GROUP_NAMES[key]}: {result.groups[key].auc.value:.3f}"
+            label = f"{result.groups[key].name}: {result.groups[key].auc.value:.3f}"
             axes.plot(FALSE_POSITIVE_RATES, details.roc[key], dashes, color=colour, label=label)
         axes.plot([0, 1], [0, 1], color=GREY, linewidth=0.6)
         axes.set(xlabel="1 - specificity", ylabel="Sensitivity", aspect=1, xlim=(0, 1), ylim=(0, 1.01))
@@ -141,14 +141,13 @@ def _along_contrast(details: Details) -> Figure:
     return figure
 
 
-def _distributions(result: Result, details: Details) -> Figure:
+def _distributions(result: Grades, histogram: Histogram) -> Figure:
     figure = Figure((WIDTH, 3), layout="constrained")
-    panels = figure.subplots(1, len(details.contrast_counts), squeeze=False)[0]
-    for axes, series in zip(panels, details.contrast_counts.values(), strict=True):
+    by_group = {result.groups[key].name: counts for key, counts in histogram.by_group.items()}
+    splits = [split for split in (histogram.by_class, by_group) if split]
+    for axes, series in zip(figure.subplots(1, len(splits), squeeze=False)[0], splits, strict=True):
         for (name, counts), (colour, _, dashes) in zip(series.items(), SERIES, strict=False):
-            axes.stairs(
-                counts, details.contrast_edges, color=colour, linestyle=dashes, linewidth=1.5, label=name
-            )
+            axes.stairs(counts, histogram.edges, color=colour, linestyle=dashes, linewidth=1.5, label=name)
         if result.contrast and result.contrast.cut is not None:
             axes.axvline(result.contrast.cut, color=INK, linewidth=0.8, label="Cut")
         axes.set(xlabel="Contrast", ylabel="Images")

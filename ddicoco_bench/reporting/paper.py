@@ -1,6 +1,11 @@
 """The only AUCs that the DDI-CoCo paper prints: its two tables of means after fine-tuning."""
 
-GROUPS = ("contrast=high", "contrast=low", "skin_tone=I-II", "skin_tone=V-VI")
+GROUPS = {
+    "contrast=high": "High contrast",
+    "contrast=low": "Low contrast",
+    "skin_tone=I-II": "Skin tone I-II",
+    "skin_tone=V-VI": "Skin tone V-VI",
+}
 REPORTED = {
     "InceptionV3": dict(zip(GROUPS, (0.810, 0.809, 0.792, 0.828), strict=True)),
     "EfficientNetV2-S": dict(zip(GROUPS, (0.822, 0.819, 0.776, 0.862), strict=True)),

@@ -11,21 +11,18 @@ import pandas as pd
 from ddicoco_bench.files.atomic import write_file
 from ddicoco_bench.reporting.exports import write_exports
 from ddicoco_bench.reporting.figures import result_figures
+from ddicoco_bench.reporting.results import Result
 from ddicoco_bench.reporting.style import figure_bytes
+from ddicoco_bench.reporting.tables import result_tables
 from ddicoco_bench.reporting.templating import render
-from ddicoco_bench.reporting.wording import TextTable, heading, result_tables, sources_text
-from ddicoco_bench.scoring.details import Details, details_of
-from ddicoco_bench.scoring.result import Result
+from ddicoco_bench.reporting.wording import heading, sources_text
 
 
 def write_report(
     result: Result, path: str | os.PathLike[str] | None, *, export: str | os.PathLike[str] | None = None
 ) -> None:
     """Write the report to `path`, and its figures and tables as separate files into the folder `export`."""
-    details = details_of(result)
-    figures, tables = result_figures(result, details), result_tables(result)
-    if details.diagnoses:
-        tables["diagnoses"] = _diagnosis_table(details)
+    figures, tables = result_figures(result), result_tables(result)
     if path is not None:
         page = render(
             __package__,
@@ -46,32 +43,14 @@ def write_report(
             f"{heading(result)}.{' Synthetic.' * result.synthetic}{' Incomplete.' * (not result.complete)}"
         )
         captioned = {name: replace(table, note=f"{context} {table.note}") for name, table in tables.items()}
-        write_exports(Path(export), figures, captioned, _numbers(result, details))
+        write_exports(Path(export), figures, captioned, _numbers(result))
 
 
-def _diagnosis_table(details: Details) -> TextTable:
-    return TextTable(
-        "Diagnosis",
-        ["Class", "Images", "Called right", "AUC against the other class"],
-        [
-            [
-                row.name,
-                "malignant" if row.malignant else "benign",
-                f"{row.n:,}",
-                str(row.correct),
-                str(row.auc),
-            ]
-            for row in details.diagnoses
-        ],
-        "Diagnoses with at least 10 images, commonest first. Called right: at the threshold above.",
-    )
-
-
-def _numbers(result: Result, details: Details) -> dict[str, pd.DataFrame]:
+def _numbers(result: Result) -> dict[str, pd.DataFrame]:
     rows = {
         "groups": [{"group": key, **asdict(group)} for key, group in result.groups.items()],
         "gaps": [{"gap": key, **asdict(gap)} for key, gap in result.gaps.items()],
-        "diagnoses": [asdict(diagnosis) for diagnosis in details.diagnoses],
+        "diagnoses": [asdict(diagnosis) for diagnosis in result.details.diagnoses],
     }
     context = {key: getattr(result, key) for key in ("benchmark", "track", "runs", "complete", "synthetic")}
     return {name: pd.json_normalize(rows[name], sep="_").assign(**context) for name in rows if rows[name]}

@@ -5,20 +5,20 @@ from pathlib import Path
 import pandas as pd
 from matplotlib.figure import Figure
 
-from ddicoco_bench.benchmark.table import CONTRASTS, DDICOCO, SKIN_TONES, Benchmark
+from ddicoco_bench.benchmark.factors import CONTRAST, SKIN_TONE, SKIN_TONES
+from ddicoco_bench.benchmark.table import DDICOCO, Benchmark
 from ddicoco_bench.reporting.exports import write_exports
 from ddicoco_bench.reporting.figures import WIDTH, contrast_by_tone, grouped_points, mark_provisional
 from ddicoco_bench.reporting.paper import ARCHITECTURES, GROUPS, REPORTED
 from ddicoco_bench.reporting.style import figure_style
+from ddicoco_bench.reporting.tables import TextTable
 from ddicoco_bench.reporting.terminal import bullets, table_text
-from ddicoco_bench.reporting.wording import TextTable
-from ddicoco_bench.scoring.groups import GROUP_NAMES, cell, group_members
-from ddicoco_bench.scoring.result import Interval
-from ddicoco_bench.scoring.verdict import SYNTHETIC
+from ddicoco_bench.reporting.wording import SYNTHETIC
+from ddicoco_bench.scoring.values import Interval
 from ddicoco_bench.training.finished import Run
 
 STAGES = {"ood": "Before fine-tuning", "finetune": "After fine-tuning"}
-FACTORS = {"contrast": GROUPS[:2], "skin_tone": GROUPS[2:]}
+FACTORS = {"contrast": list(GROUPS)[:2], "skin_tone": list(GROUPS)[2:]}
 Models = dict[str, Run | None]
 
 
@@ -74,12 +74,11 @@ def _auc(run: Run | None, track: str, group: str) -> Interval | None:
 
 
 def _counts(benchmark: Benchmark) -> TextTable:
-    sizes = {key: int(member.sum()) for key, member in group_members(benchmark.table).items()}
-    rows = [
-        [GROUP_NAMES[f"contrast={level}"], *(str(sizes.get(key, 0)) for key in keys)]
-        for level in CONTRASTS
-        if (keys := [*(cell(level, tone) for tone in SKIN_TONES), f"contrast={level}"])
-    ]
+    table, rows = benchmark.table, []
+    for level in CONTRAST.levels:
+        own = table[table[CONTRAST.column] == level.value]
+        tones = own.get(SKIN_TONE.column, pd.Series()).value_counts()
+        rows.append([level.name, *(str(tones.get(tone, 0)) for tone in SKIN_TONES), str(len(own))])
     return TextTable("Images", [*SKIN_TONES, "Total"], rows)
 
 
@@ -90,7 +89,7 @@ def _table(models: Models, track: str, factor: str, is_ddi: bool) -> TextTable:
         reported = REPORTED.get((_architecture(run) if run else name) or "", {})
         for group in FACTORS[factor]:
             paper = [f"{reported[group]:.3f}" if reported else ""] if beside_paper else []
-            rows.append([name, GROUP_NAMES[group], str(_auc(run, track, group) or "missing"), *paper])
+            rows.append([name, GROUPS[group], str(_auc(run, track, group) or "missing"), *paper])
         if run and track in run.results and (gap := run.results[track].gaps.get(factor)):
             first, second = FACTORS[factor] if factor == "contrast" else FACTORS[factor][::-1]
             paper = [f"{reported[first] - reported[second]:+.3f}" if reported else ""] if beside_paper else []
@@ -104,9 +103,7 @@ def _figures(models: Models) -> dict[str, Figure]:
     for factor, groups in FACTORS.items():
         figures[factor] = Figure((max(WIDTH, 2.6 * len(models)), 3.6), layout="constrained")
         for axes, track in zip(figures[factor].subplots(1, 2, sharey=True), STAGES, strict=True):
-            series = {
-                GROUP_NAMES[group]: [_auc(run, track, group) for run in models.values()] for group in groups
-            }
+            series = {GROUPS[group]: [_auc(run, track, group) for run in models.values()] for group in groups}
             grouped_points(axes, list(models), series)
             axes.set_title(STAGES[track])
     for index, (name, run) in enumerate(models.items()):

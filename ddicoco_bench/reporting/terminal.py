@@ -3,65 +3,16 @@
 import io
 import textwrap
 from collections.abc import Iterable
-from typing import TYPE_CHECKING
 
 from rich import box
 from rich.console import Console
 from rich.table import Table
 
-from ddicoco_bench.errors import count, printable, some
-from ddicoco_bench.reporting.wording import (
-    TextTable,
-    heading,
-    p_text,
-    result_tables,
-    sources_text,
-    value_text,
-)
-from ddicoco_bench.scoring.groups import GAPS, GROUP_NAMES
-from ddicoco_bench.scoring.result import Result
-
-if TYPE_CHECKING:
-    from ddicoco_bench.scoring.comparison import Comparison
+from ddicoco_bench.errors import printable
+from ddicoco_bench.reporting.tables import TextTable
 
 WIDTH = 80
 _RULED_HEADER = box.Box("    \n    \n -- \n    \n    \n    \n    \n    \n", ascii=True)
-
-
-def result_text(result: Result) -> str:
-    parts = [wrap(heading(result)), bullets(result.verdict), *map(table_text, result_tables(result).values())]
-    return "\n\n".join([*parts, wrap(sources_text(result.sources))])
-
-
-def comparison_text(comparison: "Comparison") -> str:
-    a, b = comparison.a, comparison.b
-    models = [
-        wrap(
-            f"{name}: {some(source.name for source in model.sources)} (track {model.track}, "
-            f"{count(model.runs, 'run')}, {comparison.benchmark}). {sources_text(model.sources)}"
-        )
-        for name, model in (("A", a), ("B", b))
-    ]
-    header = ["A", "B", "A - B (95% interval)", "p"]
-    groups = [
-        [
-            GROUP_NAMES[key],
-            value_text(a.groups[key]),
-            value_text(b.groups[key]),
-            str(change),
-            p_text(change.p),
-        ]
-        for key, change in comparison.groups.items()
-    ]
-    gaps = [
-        [GAPS[key].name, value_text(a.gaps[key]), value_text(b.gaps[key]), str(change), p_text(change.p)]
-        for key, change in comparison.gaps.items()
-    ]
-    note = "These p-values are not adjusted; the verdict adjusts those of the two primary gaps."
-    tables = [TextTable("AUC", header, groups), TextTable("Gap", header, gaps, note)]
-    return "\n\n".join(
-        ["\n".join(models), bullets(comparison.verdict), *(table_text(t) for t in tables if t.rows)]
-    )
 
 
 def wrap(text: str, first: str = "", rest: str = "") -> str:

@@ -1,23 +1,21 @@
-"""Words and tables of text that the terminal, the report and the leaderboard share."""
+"""Words that the verdicts, the tables, the report and the leaderboard share."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
 
 from ddicoco_bench.benchmark.table import ContrastMeasure
 from ddicoco_bench.errors import count, some
-from ddicoco_bench.scoring.groups import GAPS, GROUP_NAMES, PRIMARY, equal_mix
-from ddicoco_bench.scoring.prediction_file import Source
-from ddicoco_bench.scoring.result import Gap, Interval, Result, Threshold
+from ddicoco_bench.predictions.file import Source
+from ddicoco_bench.scoring.factors import FactorResult
+from ddicoco_bench.scoring.model import Metric, Threshold
+from ddicoco_bench.scoring.plan import ALL
+from ddicoco_bench.scoring.result import Grades
+from ddicoco_bench.scoring.values import Difference, Interval
 
+SYNTHETIC = "SYNTHETIC: this benchmark is drawn, and says nothing about DDI or any patient."
 TRACK_NAMES = {"ood": "out of distribution", "finetune": "fine-tuned, mean of the folds"}
+METRIC_NAMES: dict[Metric, str] = {"auc": "AUC", "sensitivity": "sensitivity", "specificity": "specificity"}
+TOPICS: dict[Metric, str] = {"auc": "AUC", "sensitivity": "missed cancers", "specificity": "false alarms"}
 _FORMULAS = {"released": "the released DDI-CoCo formula", "wcag": "the WCAG ratio"}
-
-
-@dataclass(frozen=True)
-class TextTable:
-    title: str
-    header: list[str]
-    rows: list[list[str]]
-    note: str = ""
 
 
 def p_text(p: float | None) -> str:
@@ -25,16 +23,46 @@ def p_text(p: float | None) -> str:
 
 
 def value_text(interval: Interval) -> str:
-    return (
-        "n/a"
-        if interval.value is None
-        else format(interval.value, "+.3f" if isinstance(interval, Gap) else ".3f")
-    )
+    if interval.value is None:
+        return "n/a"
+    return format(interval.value, "+.3f" if isinstance(interval, Difference) else ".3f")
 
 
-def heading(result: Result) -> str:
-    sizes = f"{count(result.runs, 'run')}, {count(result.groups['all'].n, 'image')}"
+def gap_text(gap: Difference, metric: Metric, with_limits: bool = True) -> str:
+    """A gap in a sentence about errors says that its sign is that of the metric."""
+    text = str(gap) if with_limits else value_text(gap)
+    return f"{text} in {metric}" if with_limits and metric != "auc" else text
+
+
+def size_text(size: float, metric: Metric) -> str:
+    return f"{size:.2f}" if metric == "auc" else f"{100 * size:.0f} points"
+
+
+def amount(mean_count: float) -> str:
+    """A count, which may be a mean over runs."""
+    return f"{mean_count:,.1f}".removesuffix(".0")
+
+
+def either(words: Sequence[str], conjunction: str = "or") -> str:
+    return f" {conjunction} ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
+
+
+def adjective(factor: FactorResult) -> str:
+    """As in "a skin-tone gap"."""
+    return factor.name.lower().replace(" ", "-")
+
+
+def heading(result: Grades) -> str:
+    sizes = f"{count(result.runs, 'run')}, {count(result.groups[ALL].n, 'image')}"
     return f"{result.benchmark}: track {result.track} ({TRACK_NAMES[result.track]}), {sizes}"
+
+
+def training_noise_text(runs: int, is_covered: bool) -> str:
+    if is_covered:
+        return f"Intervals cover both the choice of images and the training noise that {runs} runs show."
+    if runs == 1:
+        return "One run: training noise is not included."
+    return "Two runs are too few to measure training noise: they are taken as fixed, and it is not included."
 
 
 def measure_text(measure: ContrastMeasure | None) -> str:
@@ -44,6 +72,13 @@ def measure_text(measure: ContrastMeasure | None) -> str:
     cut = "grouped as given" if measure.cut is None else f"high above {measure.cut:.4f}"
     wcag = f" True WCAG contrast is high above {measure.wcag_cut:.4f}." if measure.wcag_cut else ""
     return f"Contrast is by {formula}, {cut}.{wcag}"
+
+
+def left_out_text(factor: FactorResult) -> str:
+    if not factor.left_out:
+        return f"{factor.name} leaves out no image."
+    images = count(factor.left_out, "image")
+    return f"{factor.name} leaves out {images} ({factor.left_out_malignant:,} malignant)."
 
 
 def sources_text(sources: tuple[Source, ...]) -> str:
@@ -59,56 +94,3 @@ def threshold_text(threshold: Threshold) -> str:
     values = [value for value in threshold.values if value is not None]
     which = f"The threshold, {values[0]:.4g}," if len(values) == 1 else "Each model's threshold"
     return f"{which} is fitted on the test set, for 90% sensitivity overall. Intervals take it as fixed."
-
-
-def gap_tables(gaps: dict[str, Gap]) -> list[TextTable]:
-    """The primary gaps, then the exploratory ones. Either table may have no rows."""
-    mixed = [key for key in map(equal_mix, PRIMARY) if key in gaps]
-    primary = [key for name in PRIMARY for key in (name, equal_mix(name)) if key in gaps]
-    kept = ", ".join(f"{gaps[key].n:,} of {gaps[key.partition('|')[0]].n:,}" for key in mixed)
-    notes = [
-        "Detectable: the smallest true gap found four times in five. Holm: p adjusted over the primary gaps."
-        + (f" Equal diagnoses keeps {kept} images." if mixed else ""),
-        "Not adjusted. The interaction is positive if contrast matters more in V-VI.",
-    ]
-    return [
-        TextTable(
-            title,
-            ["Gap in AUC (95% interval)", "p", *(["Holm"] if holm else []), "Detect."],
-            [
-                [
-                    GAPS[key].name,
-                    str(gaps[key]),
-                    p_text(gaps[key].p),
-                    *([p_text(gaps[key].p_holm)] if holm else []),
-                    "" if gaps[key].detectable is None else f"{gaps[key].detectable:.3f}",
-                ]
-                for key in keys
-            ],
-            note,
-        )
-        for title, keys, holm, note in (
-            ("Primary gaps", primary, True, notes[0]),
-            ("Exploratory gaps", [key for key in gaps if key not in primary], False, notes[1]),
-        )
-    ]
-
-
-def result_tables(result: Result) -> dict[str, TextTable]:
-    """The tables in reading order. A title heads its table's first column."""
-    groups = {GROUP_NAMES[key]: group for key, group in result.groups.items()}
-    aucs = TextTable(
-        "Group",
-        ["Images", "Malignant", "AUC (95% interval)"],
-        [[name, f"{g.n:,}", f"{g.malignant:,}", g.auc.reason or str(g.auc)] for name, g in groups.items()],
-        measure_text(result.contrast),
-    )
-    rates = TextTable(
-        "At the threshold",
-        ["Sensitivity", "Specificity"],
-        [[name, str(group.sensitivity), str(group.specificity)] for name, group in groups.items()],
-        threshold_text(result.threshold),
-    )
-    primary, exploratory = gap_tables(result.gaps)
-    tables = {"primary_gaps": primary, "groups": aucs, "exploratory_gaps": exploratory, "threshold": rates}
-    return {name: table for name, table in tables.items() if table.rows}

@@ -4,21 +4,20 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
-from ddicoco_bench.benchmark.table import SKIN_TONES
-from ddicoco_bench.scoring.auc import estimate_aucs
-from ddicoco_bench.scoring.estimates import Floats
-from ddicoco_bench.scoring.groups import GROUP_NAMES, MAIN_GROUPS
-from ddicoco_bench.scoring.intervals import auc_limits
-from ddicoco_bench.scoring.layout import layout_for, sample_of
-from ddicoco_bench.scoring.rates import rates
-from ddicoco_bench.scoring.result import Interval, Result
-from ddicoco_bench.scoring.sample import MIN_IMAGES, Sample
-from ddicoco_bench.scoring.scorer import interval_at
+from ddicoco_bench.benchmark.factors import CONTRAST
+from ddicoco_bench.scoring.layout import Layout
+from ddicoco_bench.scoring.measures import MIN_IMAGES, auc_measure, rate_measure
+from ddicoco_bench.scoring.model import ScoredModel
+from ddicoco_bench.scoring.plan import GroupPlan
+from ddicoco_bench.scoring.values import Difference, Interval
+from ddicoco_bench.stats.auc import roc_curve
+from ddicoco_bench.stats.sample import Flags, Floats, Members
+from ddicoco_bench.stats.trend import Trend
 
-FALSE_POSITIVE_RATES = np.linspace(0, 1, 501)
+FALSE_POSITIVE_RATES = np.linspace(0, 1, 201)
 BANDS = 5
+HISTOGRAM_BINS = 20
 MAX_DIAGNOSES = 25
 
 
@@ -39,103 +38,126 @@ class Diagnosis:
 
 
 @dataclass(frozen=True)
+class Histogram:
+    edges: list[float]
+    by_class: dict[str, list[int]]
+    by_group: dict[str, list[int]]  # For the groups of the other primary factors.
+
+
+@dataclass(frozen=True)
 class Details:
-    roc: dict[str, Floats]  # Sensitivity at each of `FALSE_POSITIVE_RATES`, averaged over runs and folds.
+    roc: dict[str, list[float]]  # Sensitivity at 201 false-positive rates from 0 to 1: the runs' mean.
     bands: list[Band]
-    contrast_edges: Floats
-    contrast_counts: dict[str, dict[str, NDArray]]  # By "Skin tone" and by "Class".
+    contrast_histogram: Histogram | None
     diagnoses: list[Diagnosis]
 
 
-def details_of(result: Result) -> Details:
-    table = result.predictions.benchmark.table[result.predictions.scored]
-    grouped = (
-        table[(table["contrast_group"] != "") & table["contrast"].notna()] if result.contrast else table[:0]
-    )
-    return Details(
-        _roc_curves(result), _bands(result, table, grouped), *_histograms(grouped), _diagnoses(result, table)
-    )
+class DetailLayout:
+    """As `Layout`, for the details."""
 
+    def __init__(self, layout: Layout) -> None:
+        self._layout, sample = layout, layout.sample
+        contrast = _grouped_contrast(layout.table)
+        self._trend = None if np.isnan(contrast).all() else Trend(sample, contrast)
+        self._histogram = _histogram(layout, contrast)
+        bands = _bands(contrast)
+        self._spans = [(float(contrast[band].min()), float(contrast[band].max())) for band in bands]
+        self._band_aucs = auc_measure(sample, _numbered(bands))
 
-def _roc_curves(result: Result) -> dict[str, Floats]:
-    predictions = result.predictions
-    layout = layout_for(predictions.benchmark, predictions.scored, result.track == "finetune")
-    sample, curves = layout.sample, {}
-    for group, key in enumerate(layout.keys):
-        if key in MAIN_GROUPS and not layout.reasons[key]:
-            folds = [
-                [side.rows[sample.weights[group][side.rows]] for side in fold]
-                for fold, usable in zip(sample.folds, sample.usable[:, group], strict=True)
-                if usable
-            ]
-            curves[key] = np.mean(
-                [_roc(run[b], run[m]) for b, m in folds for run in predictions.runs], axis=0
-            )
-    return curves
+        self._diagnoses = _diagnoses(layout)
+        beside_other_class = [own | (sample.labels != malignant) for _, malignant, own in self._diagnoses]
+        self._diagnosis_aucs = auc_measure(sample, _numbered(beside_other_class))
+        alone = _numbered([own for _, _, own in self._diagnoses])
+        self._diagnosis_rates = rate_measure(sample, alone, layout.judged, "such")
 
+    def trend(self, model: ScoredModel) -> Difference | None:
+        if self._trend is None:
+            return None
+        if not self._trend.is_measurable:
+            return Difference(reason="too few images, or too few distinct contrasts")
+        value, low, high, p, detectable = np.ravel(self._trend.test(model.runs)).tolist()
+        return Difference(value, low, high, p=p, detectable=detectable, n=self._trend.images)
 
-def _roc(benign: Floats, malignant: Floats) -> Floats:
-    cuts = np.append(np.inf, np.unique(np.concatenate([benign, malignant]))[::-1])
-    false, true = (1 - np.sort(scores).searchsorted(cuts) / len(scores) for scores in (benign, malignant))
-    return np.interp(FALSE_POSITIVE_RATES, false, true)
-
-
-def _sample(result: Result, table: pd.DataFrame, members: list[NDArray]) -> tuple[Sample, list[Interval]]:
-    sample = sample_of(table, members, result.track == "finetune")
-    limits = auc_limits(estimate_aucs(sample, result.predictions.runs))
-    return sample, [interval_at(limits, index, reason) for index, reason in enumerate(sample.reasons())]
-
-
-def _bands(result: Result, table: pd.DataFrame, grouped: pd.DataFrame) -> list[Band]:
-    if grouped.empty or grouped["contrast"].nunique() < 2:
-        return []
-    band = pd.qcut(grouped["contrast"], BANDS, labels=False, duplicates="drop")
-    spans = grouped["contrast"].groupby(band).agg(["min", "max"])
-    _, aucs = _sample(result, table, [(band.reindex(table.index) == each).to_numpy() for each in spans.index])
-    return [Band(low, high, auc) for (low, high), auc in zip(spans.to_numpy().tolist(), aucs, strict=True)]
-
-
-def _histograms(grouped: pd.DataFrame) -> tuple[Floats, dict[str, dict[str, NDArray]]]:
-    if grouped.empty:
-        return np.empty(0), {}
-    edges = np.histogram_bin_edges(contrast := grouped["contrast"], 20)
-    parts = {"Class": {"Benign": grouped["label"] == 0, "Malignant": grouped["label"] == 1}}
-    if "skin_tone" in grouped:
-        parts["Skin tone"] = {GROUP_NAMES[f"skin_tone={t}"]: grouped["skin_tone"] == t for t in SKIN_TONES}
-    return edges, {
-        by: {name: np.histogram(contrast[rows], edges)[0] for name, rows in members.items() if rows.any()}
-        for by, members in parts.items()
-    }
-
-
-def _diagnoses(result: Result, table: pd.DataFrame) -> list[Diagnosis]:
-    if "diagnosis" not in table:
-        return []
-    sizes = table[table["diagnosis"] != ""].groupby(["label", "diagnosis"]).size()
-    common = sizes[sizes >= MIN_IMAGES].nlargest(MAX_DIAGNOSES).index.tolist()
-    kinds: list[tuple[str, bool, pd.Series]] = []
-    for label in (1, 0):
-        rest = table["label"] == label
-        for name in (name for of_label, name in common if of_label == label):
-            kinds.append((name, bool(label), rows := rest & (table["diagnosis"] == name)))
-            rest = rest & ~rows
-        kinds += [("(all others)", bool(label), rest)] if rest.any() else []
-    members = [(rows | (table["label"] != malignant)).to_numpy() for _, malignant, rows in kinds]
-    sample, aucs = _sample(result, table, members)
-    shape = (result.runs, len(sample.folds))
-    limits = rates(
-        sample,
-        result.predictions.runs,
-        np.resize(np.array(result.threshold.values, float), shape),
-        len(kinds),
-    )
-    return [
-        Diagnosis(
-            name,
-            malignant,
-            int(rows.sum()),
-            interval_at(limits["sensitivity" if malignant else "specificity"], index, auc.reason),
-            auc,
+    def details(self, model: ScoredModel) -> Details:
+        band_aucs, aucs = (
+            measure.intervals(measure.estimator.estimate(model.rankings)).values()
+            for measure in (self._band_aucs, self._diagnosis_aucs)
         )
-        for index, ((name, malignant, rows), auc) in enumerate(zip(kinds, aucs, strict=True))
-    ]
+        rates = self._diagnosis_rates.intervals(self._diagnosis_rates.estimator.estimate(model.is_right))
+        return Details(
+            self._roc_curves(model),
+            [Band(*span, auc) for span, auc in zip(self._spans, band_aucs, strict=True)],
+            self._histogram,
+            [
+                Diagnosis(name, malignant, int(own.sum()), rate, auc)
+                for (name, malignant, own), rate, auc in zip(
+                    self._diagnoses, rates.values(), aucs, strict=True
+                )
+            ],
+        )
+
+    def _roc_curves(self, model: ScoredModel) -> dict[str, list[float]]:
+        measure, curves = self._layout.auc, {}
+        for key in self._layout.primary_groups:
+            if key in measure.index:
+                group = measure.estimator.groups[measure.index[key]]
+                each_run = [roc_curve(group, scores, FALSE_POSITIVE_RATES) for scores in model.runs]
+                curves[key] = np.mean(each_run, axis=0).round(4).tolist()
+        return curves
+
+
+def _numbered(groups: list[Flags]) -> dict[str, GroupPlan]:
+    return {str(n): GroupPlan("", {}, Members(own.nonzero()[0])) for n, own in enumerate(groups)}
+
+
+def _grouped_contrast(table: pd.DataFrame) -> Floats:
+    """NaN for an image in no contrast group: DDI-CoCo's authors left out those whose score is faulty."""
+    if "contrast" not in table or CONTRAST.column not in table:
+        return np.full(len(table), np.nan)
+    return table["contrast"].where(table[CONTRAST.column] != "").to_numpy(float)
+
+
+def _bands(contrast: Floats) -> list[Flags]:
+    known = contrast[~np.isnan(contrast)]
+    if not (len(known) and np.ptp(known)):
+        return []
+    band = pd.qcut(contrast, BANDS, labels=False, duplicates="drop")
+    return [own for number in range(BANDS) if (own := band == number).any()]
+
+
+def _histogram(layout: Layout, contrast: Floats) -> Histogram | None:
+    if np.isnan(contrast).all():
+        return None
+    edges = np.histogram_bin_edges(contrast[~np.isnan(contrast)], HISTOGRAM_BINS)
+
+    def counts(rows: np.ndarray) -> list[int]:
+        return np.histogram(contrast[rows], HISTOGRAM_BINS, (edges[0], edges[-1]))[0].tolist()
+
+    groups, labels = layout.plan.groups, layout.sample.labels
+    others = [key for key in layout.primary_groups if CONTRAST.key not in groups[key].levels]
+    by_class = {"benign": counts(~labels), "malignant": counts(labels)}
+    return Histogram(edges.tolist(), by_class, {key: counts(groups[key].members.rows) for key in others})
+
+
+def _diagnoses(layout: Layout) -> list[tuple[str, bool, Flags]]:
+    """The commonest diagnoses of each class, then its other images: name, class and images."""
+    if not layout.diagnosis_names:
+        return []
+    labels = layout.sample.labels
+    sizes = (
+        pd.DataFrame({"label": labels, "code": layout.diagnoses})
+        .query("code >= 0")
+        .groupby(["label", "code"])
+        .size()
+    )
+    common = sizes[sizes >= MIN_IMAGES].nlargest(MAX_DIAGNOSES).index.tolist()
+    found = []
+    for malignant in (True, False):
+        rest = labels == malignant
+        for code in (code for label, code in common if label == malignant):
+            own = rest & (layout.diagnoses == code)
+            found.append((layout.diagnosis_names[code], malignant, own))
+            rest = rest & ~own
+        if rest.any():
+            found.append(("(all others)", malignant, rest))
+    return found

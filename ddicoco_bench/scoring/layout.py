@@ -1,70 +1,60 @@
-"""A benchmark's groups and gaps on the images that were scored."""
+"""A benchmark's groups and gaps on the images that were scored: all that needs no scores."""
 
-from functools import lru_cache
+from collections.abc import Sequence
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
+from ddicoco_bench.benchmark.grouping import Grouping, groupings_of
 from ddicoco_bench.benchmark.table import Benchmark
-from ddicoco_bench.scoring.groups import (
-    GAPS,
-    GROUP_NAMES,
-    PRIMARY,
-    equal_mix,
-    equal_mix_weights,
-    group_members,
-)
-from ddicoco_bench.scoring.sample import Sample
+from ddicoco_bench.errors import InputError
+from ddicoco_bench.scoring.measures import Measure, auc_measure, rate_measure
+from ddicoco_bench.scoring.plan import Plan
+from ddicoco_bench.stats.rates import Rates
+from ddicoco_bench.stats.sample import Flags, Sample
 
 
 class Layout:
-    """`keys` name the sample's groups: the `reported` ones, then the reweighted ones that only gaps use."""
+    """A snapshot of the table, which models that are scored together share."""
 
-    def __init__(self, benchmark: Benchmark, scored: NDArray[np.bool_], by_fold: bool) -> None:
-        table, labels = benchmark.table[scored], benchmark.labels[scored]
-        weights: dict[str, NDArray] = {
-            key: rows[scored] for key, rows in group_members(benchmark.table).items()
-        }
-        self.reported = list(weights)
-        if "diagnosis" in table and (known := (table["diagnosis"] != "").to_numpy()).any():
-            kinds = (table["diagnosis"].factorize(sort=True)[0] * 2 + labels + 1) * known
-            for pair in (GAPS[key].groups for key in PRIMARY):
-                if all(key in weights for key in pair):
-                    mixed = equal_mix_weights(kinds, weights[pair[0]], weights[pair[1]])
-                    weights |= dict(zip(map(equal_mix, pair), mixed, strict=True))
-        self.keys = list(weights)
-        self.sample = sample_of(table, list(weights.values()), by_fold)
-        self.reasons = dict(zip(self.keys, self.sample.reasons(), strict=True))
-        benign, malignant = self.sample.images.sum(axis=0).astype(int)
-        self.images = dict(zip(self.keys, (benign + malignant).tolist(), strict=True))
-        self.malignant = dict(zip(self.keys, malignant.tolist(), strict=True))
-        self.gaps = {key: gap for key, gap in GAPS.items() if all(group in weights for group in gap.groups)}
-        self.gap_sums = np.array(
-            [[(key in gap.plus) - (key in gap.minus) for key in self.keys] for gap in self.gaps.values()],
-            float,
-        ).reshape(-1, len(self.keys))
+    def __init__(
+        self,
+        benchmark: Benchmark,
+        scored: Flags,
+        *,
+        by_fold: bool,
+        by: str | Sequence[str] = (),
+        cross: bool = False,
+    ) -> None:
+        if cross and not by:
+            raise InputError("--cross splits the groups of --by, so it needs --by.")
+        self.benchmark, self.scored, self.table = benchmark, scored, benchmark.table[scored].copy()
+        labels = self.table["label"].to_numpy(bool)
+        folds = self.table["fold"].factorize(sort=True)[0] if by_fold else None
+        self.sample = Sample(labels, self.table["cluster"].to_numpy(), folds)
+        self.groupings = [Grouping(g.factor, g.codes[scored]) for g in groupings_of(benchmark, by)]
 
-    def gap_images(self, key: str) -> int:
-        return sum(self.images[group] for group in self.gaps[key].groups)
+        named = self.table.get("diagnosis", pd.Series("", self.table.index))
+        codes, names = named.mask(named == "").factorize(sort=True)
+        self.diagnoses, self.diagnosis_names = (
+            codes,
+            list(map(str, names)),
+        )  # The code is -1 where it is unknown.
+        kinds = np.where(codes < 0, 0, 2 * codes + labels + 1) if len(names) else None
+        self.plan = Plan(len(labels), self.groupings, kinds, cross=cross)
 
-    def gap_reason(self, key: str) -> str | None:
-        for group in self.gaps[key].groups:
-            if reason := self.reasons[group]:
-                plain = group.partition("|")[0]
-                return f"{GROUP_NAMES[plain]}{'' if plain == group else ', shared diagnoses'}: {reason}"
-        return None
+        # A model's threshold is fitted on its own fold's cancers, so a fold without any is not judged.
+        self.judged = np.ones(len(labels), bool) if folds is None else np.isin(folds, folds[labels])
+        self.auc = auc_measure(self.sample, self.plan.groups)
+        self.sensitivity = rate_measure(self.sample, self.plan.groups, labels, "malignant")
+        self.specificity = rate_measure(self.sample, self.plan.groups, ~labels & self.judged, "benign")
 
+    @property
+    def primary_groups(self) -> list[str]:
+        return [key for g in self.groupings if g.factor.is_primary for key in self.plan.level_keys(g.factor)]
 
-def sample_of(table: pd.DataFrame, weights: list[NDArray], by_fold: bool) -> Sample:
-    folds = table["fold"].to_numpy() if by_fold else None
-    return Sample(weights, table["label"].to_numpy(bool), table["cluster"].to_numpy(), folds)
-
-
-def layout_for(benchmark: Benchmark, scored: NDArray[np.bool_], by_fold: bool) -> Layout:
-    return _complete_layout(benchmark, by_fold) if scored.all() else Layout(benchmark, scored, by_fold)
-
-
-@lru_cache(maxsize=2)  # A leaderboard scores every entry on the same two.
-def _complete_layout(benchmark: Benchmark, by_fold: bool) -> Layout:
-    return Layout(benchmark, np.ones(len(benchmark), bool), by_fold)
+    @cached_property
+    def accuracy(self) -> Measure[Rates]:
+        reported = {key: group for key, group in self.plan.groups.items() if group.is_reported}
+        return rate_measure(self.sample, reported, self.judged, "scored")

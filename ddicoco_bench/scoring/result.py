@@ -1,41 +1,13 @@
-"""What scoring gives. Views render these values and compute none."""
+"""Every statistic of one model. Views render these values and compute none."""
 
-import json
-from dataclasses import dataclass, field, fields, is_dataclass
-from typing import Any
+from dataclasses import dataclass, field
 
 from ddicoco_bench.benchmark.table import ContrastMeasure
-from ddicoco_bench.scoring.estimates import Estimates
-from ddicoco_bench.scoring.prediction_file import Source
-from ddicoco_bench.scoring.predictions import Predictions
-
-SCHEMA = 1
-
-
-@dataclass(frozen=True)
-class Interval:
-    """A value with its 95% limits; or None for all three, and the reason."""
-
-    value: float | None = None
-    low: float | None = None
-    high: float | None = None
-    reason: str | None = None
-
-    def __str__(self) -> str:
-        return "n/a" if self.value is None else f"{self.value:.3f} ({self.low:.3f} to {self.high:.3f})"
-
-
-@dataclass(frozen=True)
-class Gap(Interval):
-    """A signed difference of AUCs. `p` is below 0.05 exactly when the interval leaves out zero."""
-
-    p: float | None = None
-    p_holm: float | None = None  # Only primary gaps have one.
-    detectable: float | None = None  # The smallest true gap found with 80% power.
-    n: int = 0
-
-    def __str__(self) -> str:
-        return "n/a" if self.value is None else f"{self.value:+.3f} ({self.low:+.3f} to {self.high:+.3f})"
+from ddicoco_bench.predictions.file import Source
+from ddicoco_bench.scoring.details import Details
+from ddicoco_bench.scoring.factors import FactorResult
+from ddicoco_bench.scoring.model import Metric, ScoredModel, Threshold
+from ddicoco_bench.scoring.values import Difference, Gap, Interval
 
 
 @dataclass(frozen=True)
@@ -46,34 +18,36 @@ class Group:
     sensitivity: Interval
     specificity: Interval
     accuracy: Interval
+    name: str
+    levels: dict[str, str]  # By factor: none for all images, and two for a cell.
+    benign: int  # Those that a threshold judges: all, but for a fold that holds no cancer.
+    missed: float  # Cancers called benign, as the mean over runs.
+    false_alarms: float
 
 
 @dataclass(frozen=True)
 class WorstGroup:
-    """The lowest of the five contrast and tone groups. The interval allows for having picked it."""
+    """The primary factors' group with the lowest AUC. The interval allows for having picked it."""
 
     group: str
     auc: Interval
+    unscored: list[str]  # Groups that are too small to have an AUC, and may be worse.
 
 
 @dataclass(frozen=True)
-class Threshold:
-    """`rule` is `given`, `answers` (yes is malignant) or `fitted` (to 90% sensitivity, on the test set)."""
+class Gaps:
+    """The same gaps, under the same keys, in each of the three metrics."""
 
-    rule: str
-    values: list[float | None]  # One, unless fitted: then one a run and fold.
+    gaps: dict[str, Gap]  # In AUC.
+    sensitivity_gaps: dict[str, Gap]
+    specificity_gaps: dict[str, Gap]
 
-
-class Serialisable:
-    def to_dict(self) -> dict[str, Any]:
-        return {"schema": SCHEMA, **_plain(self)}
-
-    def to_json(self) -> str:
-        return json.dumps(self.to_dict(), indent=2, allow_nan=False)
+    def gaps_in(self, metric: Metric) -> dict[str, Gap]:
+        return self.gaps if metric == "auc" else getattr(self, f"{metric}_gaps")
 
 
 @dataclass(frozen=True)
-class Result(Serialisable):
+class Grades(Gaps):
     benchmark: str
     synthetic: bool
     track: str
@@ -82,26 +56,14 @@ class Result(Serialisable):
     missing: int
     hard_answers: bool
     contrast: ContrastMeasure | None
-    verdict: list[str]
     groups: dict[str, Group]
-    gaps: dict[str, Gap]
+    factors: dict[str, FactorResult]
     worst_group: WorstGroup | None
+    contrast_trend: Difference | None  # The change in AUC from the lowest contrast to the highest.
     threshold: Threshold
+    always_benign_accuracy: float
+    covers_training_noise: bool
+    equals_labels: bool
+    details: Details
     sources: tuple[Source, ...]
-    predictions: Predictions = field(repr=False, compare=False)
-    aucs: Estimates = field(repr=False, compare=False)
-
-    def __str__(self) -> str:
-        from ddicoco_bench.reporting.terminal import result_text
-
-        return result_text(self)
-
-
-def _plain(value: Any) -> Any:
-    if is_dataclass(value):
-        return {part.name: _plain(getattr(value, part.name)) for part in fields(value) if part.repr}
-    if isinstance(value, dict):
-        return {key: _plain(item) for key, item in value.items()}
-    if isinstance(value, list | tuple):
-        return [_plain(item) for item in value]
-    return value
+    model: ScoredModel = field(repr=False, compare=False)

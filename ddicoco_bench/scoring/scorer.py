@@ -1,125 +1,95 @@
-"""From predictions to a result."""
+"""From predictions to every statistic of a result."""
 
-import math
-from collections.abc import Mapping
-from dataclasses import replace
+from collections.abc import Sequence
 
 import numpy as np
 
-from ddicoco_bench.benchmark.loading import BenchmarkSource, PathLike, load_benchmark
-from ddicoco_bench.errors import InputError
-from ddicoco_bench.scoring.auc import estimate_aucs
-from ddicoco_bench.scoring.estimates import Estimates, Floats
-from ddicoco_bench.scoring.groups import MAIN_GROUPS, PRIMARY
-from ddicoco_bench.scoring.intervals import Limits, Tests, auc_limits, gap_tests, holm, worst_limits
-from ddicoco_bench.scoring.layout import Layout, layout_for
-from ddicoco_bench.scoring.predictions import Predictions, PredictionSource, read_predictions
-from ddicoco_bench.scoring.rates import fit_thresholds, rates
-from ddicoco_bench.scoring.result import Gap, Group, Interval, Result, Threshold, WorstGroup
-from ddicoco_bench.scoring.verdict import write_verdict
+from ddicoco_bench.predictions.runs import Predictions
+from ddicoco_bench.scoring.details import DetailLayout
+from ddicoco_bench.scoring.factors import factor_result
+from ddicoco_bench.scoring.layout import Layout
+from ddicoco_bench.scoring.model import METRICS, ScoredModel
+from ddicoco_bench.scoring.result import Grades, Group, WorstGroup
+from ddicoco_bench.scoring.values import Interval
+from ddicoco_bench.stats.intervals import limits_of_lowest
 
 
-def score(
-    predictions: PredictionSource,
-    *,
-    benchmark: BenchmarkSource = None,
-    annotations: PathLike | None = None,
-    track: str | None = None,
+def grade(
+    predictions: Predictions,
     threshold: float | None = None,
-    allow_missing: bool = False,
-    id_column: str | None = None,
-    score_column: str | None = None,
-    where: Mapping[str, str] | None = None,
-) -> Result:
-    """Grade a file, a folder of runs, a DataFrame or a list of these, by contrast and skin tone.
-
-    The options are those of `ddicoco-bench score`. Raises `InputError`, listing every fault of the input.
-    """
-    read = read_predictions(
-        predictions,
-        load_benchmark(benchmark, annotations=annotations),
-        track=track,
-        allow_missing=allow_missing,
-        id_column=id_column,
-        score_column=score_column,
-        where=where,
-    )
-    return grade(read, threshold)
+    by: str | Sequence[str] = (),
+    cross: bool = False,
+) -> Grades:
+    by_fold = predictions.track == "finetune"
+    layout = Layout(predictions.benchmark, predictions.scored, by_fold=by_fold, by=by, cross=cross)
+    return Grader(layout).grade(predictions, threshold)
 
 
-def grade(predictions: Predictions, threshold: float | None = None) -> Result:
-    benchmark, runs = predictions.benchmark, predictions.runs
-    layout = layout_for(benchmark, predictions.scored, by_fold=predictions.track == "finetune")
-    rule, thresholds = _thresholds(layout, predictions, threshold)
-    limits = rates(layout.sample, runs, thresholds, len(layout.reported))
-    aucs = estimate_aucs(layout.sample, runs)
-    limits["auc"] = auc_limits(aucs)
-    groups = {
-        key: Group(
-            layout.images[key],
-            layout.malignant[key],
-            **{name: interval_at(limits[name], index, layout.reasons[key]) for name in limits},
+class Grader:
+    """Grades any number of models on one layout."""
+
+    def __init__(self, layout: Layout) -> None:
+        self.layout, self._details = layout, DetailLayout(layout)
+
+    def grade(self, predictions: Predictions, threshold: float | None = None) -> Grades:
+        layout, benchmark = self.layout, self.layout.benchmark
+        model = ScoredModel(predictions, layout, threshold)
+        return Grades(
+            benchmark=benchmark.name,
+            synthetic=benchmark.synthetic,
+            track=predictions.track,
+            runs=len(model.runs),
+            complete=bool(layout.scored.all()),
+            missing=int(np.count_nonzero(~layout.scored)),
+            hard_answers=predictions.is_answers,
+            contrast=benchmark.contrast,
+            groups=_groups(model),
+            gaps=model.gaps("auc"),
+            sensitivity_gaps=model.gaps("sensitivity"),
+            specificity_gaps=model.gaps("specificity"),
+            factors={grouping.factor.key: factor_result(model, grouping) for grouping in layout.groupings},
+            worst_group=_worst_group(model),
+            contrast_trend=self._details.trend(model),
+            threshold=model.threshold,
+            always_benign_accuracy=float(np.mean(~layout.sample.labels)),
+            covers_training_noise=model.covers_training_noise,
+            equals_labels=bool((model.runs == layout.sample.labels).all()),
+            details=self._details.details(model),
+            sources=predictions.sources,
+            model=model,
         )
-        for index, key in enumerate(layout.reported)
+
+
+def _groups(model: ScoredModel) -> dict[str, Group]:
+    layout = model.layout
+    intervals = {metric: model.measure(metric).intervals(model.estimates[metric]) for metric in METRICS}
+    accuracy = layout.accuracy.intervals(layout.accuracy.estimator.estimate(model.is_right))
+    misses = model.errors * layout.sample.labels
+    false_alarms = (model.errors - misses) * layout.judged
+    return {
+        key: Group(
+            n=layout.auc.images[key],
+            malignant=layout.sensitivity.images[key],
+            auc=intervals["auc"][key],
+            sensitivity=intervals["sensitivity"][key],
+            specificity=intervals["specificity"][key],
+            accuracy=accuracy[key],
+            name=group.name,
+            levels=group.levels,
+            benign=layout.specificity.images[key],
+            missed=round(float(misses[group.members.rows].sum()), 6),
+            false_alarms=round(float(false_alarms[group.members.rows].sum()), 6),
+        )
+        for key, group in layout.plan.groups.items()
+        if group.is_reported
     }
-    result = Result(
-        benchmark=benchmark.name,
-        synthetic=benchmark.synthetic,
-        track=predictions.track,
-        runs=len(runs),
-        complete=bool(predictions.scored.all()),
-        missing=int(np.count_nonzero(~predictions.scored)),
-        hard_answers=predictions.is_answers,
-        contrast=benchmark.contrast,
-        verdict=[],
-        groups=groups,
-        gaps=gaps_from(layout, gap_tests(aucs, layout.gap_sums)),
-        worst_group=_worst_group(layout, aucs),
-        threshold=rule,
-        sources=predictions.sources,
-        predictions=predictions,
-        aucs=aucs,
-    )
-    return replace(result, verdict=write_verdict(result))
 
 
-def interval_at(limits: Limits, index: int, reason: str | None) -> Interval:
-    if reason:
-        return Interval(reason=reason)
-    return Interval(float(limits.value[index]), float(limits.low[index]), float(limits.high[index]))
-
-
-def gap_at(tests: Tests, index: int, images: int, reason: str | None) -> Gap:
-    if reason:
-        return Gap(reason=reason, n=images)
-    value, low, high, p, detectable = (float(column[index]) for column in tests)
-    return Gap(value, low, high, p=p, detectable=detectable, n=images)
-
-
-def gaps_from(layout: Layout, tests: Tests) -> dict[str, Gap]:
-    """The layout's gaps, with the primary ones Holm-adjusted."""
-    gaps = {
-        key: gap_at(tests, index, layout.gap_images(key), layout.gap_reason(key))
-        for index, key in enumerate(layout.gaps)
-    }
-    adjusted = holm({key: gap.p for key, gap in gaps.items() if key in PRIMARY and gap.p is not None})
-    return {key: replace(gap, p_holm=adjusted.get(key)) for key, gap in gaps.items()}
-
-
-def _thresholds(layout: Layout, predictions: Predictions, given: float | None) -> tuple[Threshold, Floats]:
-    if given is None and not predictions.is_answers:
-        fitted = fit_thresholds(layout.sample, predictions.runs)
-        return Threshold("fitted", [None if math.isnan(t) else t for t in fitted.ravel().tolist()]), fitted
-    if given is not None and not math.isfinite(given):
-        raise InputError(f"The threshold must be a finite number, not {given}.")
-    rule = Threshold("answers", [0.5]) if given is None else Threshold("given", [float(given)])
-    return rule, np.full((len(predictions.runs), len(layout.sample.folds)), rule.values[0])
-
-
-def _worst_group(layout: Layout, aucs: Estimates) -> WorstGroup | None:
-    keys = layout.keys
-    scored = [index for index, key in enumerate(keys) if key in MAIN_GROUPS and not layout.reasons[key]]
-    if not scored:
+def _worst_group(model: ScoredModel) -> WorstGroup | None:
+    keys, index, aucs = model.layout.primary_groups, model.layout.auc.index, model.estimates["auc"]
+    if not (scored := [key for key in keys if key in index]):
         return None
-    worst = min(scored, key=lambda index: aucs.values[index])
-    return WorstGroup(keys[worst], Interval(float(aucs.values[worst]), *worst_limits(aucs, scored)))
+    worst = min(scored, key=lambda key: aucs.values[index[key]])
+    low, high = limits_of_lowest(aucs, [index[key] for key in scored])
+    auc = Interval(float(aucs.values[index[worst]]), low, high)
+    return WorstGroup(worst, auc, unscored=[key for key in keys if key not in index])

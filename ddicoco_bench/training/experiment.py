@@ -22,7 +22,7 @@ from ddicoco_bench.errors import InputError
 from ddicoco_bench.files.atomic import write_file
 from ddicoco_bench.files.cache import sha256_of
 from ddicoco_bench.files.writing import write_csv
-from ddicoco_bench.scoring.predictions import prediction_rows
+from ddicoco_bench.predictions.runs import prediction_rows
 from ddicoco_bench.training import hardware
 from ddicoco_bench.training.checkpoints import load_checkpoint
 from ddicoco_bench.training.data import cache_all, cache_isic

@@ -6,9 +6,9 @@ from pathlib import Path
 
 from ddicoco_bench.benchmark.table import Benchmark
 from ddicoco_bench.errors import InputError, some
-from ddicoco_bench.scoring.predictions import TRACKS
-from ddicoco_bench.scoring.result import Result
-from ddicoco_bench.scoring.scorer import score
+from ddicoco_bench.predictions.runs import TRACKS, read_predictions
+from ddicoco_bench.scoring.result import Grades
+from ddicoco_bench.scoring.scorer import grade
 from ddicoco_bench.training.record import RECORD_FILE, read_run
 
 
@@ -17,7 +17,7 @@ class Run:
     folder: Path
     timm_name: str
     departures: list[str]  # From the paper's chain.
-    results: dict[str, Result]  # Only of the tracks that are finished.
+    results: dict[str, Grades]  # Only of the tracks that are finished.
 
 
 def read_runs(places: Sequence[Path], benchmark: Benchmark) -> tuple[list[Run], list[Path]]:
@@ -38,7 +38,7 @@ def read_runs(places: Sequence[Path], benchmark: Benchmark) -> tuple[list[Run], 
             continue
         files = {track: folder / track / "predictions.csv" for track in TRACKS}
         scored = {
-            t: score(file, benchmark=benchmark, track=t, allow_missing=True)
+            t: grade(read_predictions(file, benchmark, track=t, allow_missing=True))
             for t, file in files.items()
             if file.exists()
         }

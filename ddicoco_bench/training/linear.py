@@ -9,7 +9,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 from ddicoco_bench.benchmark.table import Benchmark
-from ddicoco_bench.scoring.predictions import prediction_rows
+from ddicoco_bench.predictions.runs import prediction_rows
 
 
 def held_out_predictions(benchmark: Benchmark, features: ArrayLike) -> pd.DataFrame:

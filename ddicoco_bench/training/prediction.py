@@ -13,7 +13,7 @@ from torch import Tensor, nn
 from ddicoco_bench.benchmark.images import require_images
 from ddicoco_bench.benchmark.loading import BenchmarkSource, PathLike, load_benchmark
 from ddicoco_bench.errors import InputError, count
-from ddicoco_bench.scoring.predictions import prediction_rows
+from ddicoco_bench.predictions.runs import prediction_rows
 from ddicoco_bench.training import hardware
 from ddicoco_bench.training.checkpoints import MODEL_FILE, load_checkpoint
 from ddicoco_bench.training.data import cache_all

@@ -15,7 +15,7 @@ from ddicoco_bench.benchmark.folds import assign_folds
 from ddicoco_bench.errors import InputError
 from ddicoco_bench.files.writing import write_csv
 from ddicoco_bench.progress import tell
-from ddicoco_bench.scoring.auc import plain_auc
+from ddicoco_bench.stats.auc import plain_auc
 from ddicoco_bench.training.checkpoints import MODEL_FILE, load_checkpoint, save_checkpoint
 from ddicoco_bench.training.loop import Images, Trainer
 from ddicoco_bench.training.recipe import Schedule

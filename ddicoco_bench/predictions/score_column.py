@@ -11,7 +11,7 @@ from ddicoco_bench.benchmark.table import PUBLIC_COLUMNS
 from ddicoco_bench.errors import InputError, some
 from ddicoco_bench.files.ids import ID_COLUMNS
 from ddicoco_bench.files.table import UNNAMED, Table, column_key
-from ddicoco_bench.scoring.estimates import Floats
+from ddicoco_bench.stats.sample import Floats
 
 SCORE_WORDS = (
     "score", "scores", "prob", "probs", "proba", "probability", "probabilities", "p", "pred", "preds",

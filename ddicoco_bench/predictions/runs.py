@@ -14,9 +14,9 @@ from ddicoco_bench.errors import InputError, count, some
 from ddicoco_bench.files.ids import ID_COLUMNS
 from ddicoco_bench.files.reading import TABLE_ENDINGS, TableSource, read_table
 from ddicoco_bench.files.table import Table
-from ddicoco_bench.scoring.estimates import Floats
-from ddicoco_bench.scoring.prediction_file import PredictionFile, Source, limit_runs
-from ddicoco_bench.scoring.score_column import SCORE_WORDS
+from ddicoco_bench.predictions.file import PredictionFile, Source, limit_runs
+from ddicoco_bench.predictions.score_column import SCORE_WORDS
+from ddicoco_bench.stats.sample import Floats
 
 PredictionSource = TableSource | Sequence[TableSource]
 TRACKS = ("ood", "finetune")

@@ -9,8 +9,8 @@ from ddicoco_bench.benchmark.table import Benchmark, find_rows
 from ddicoco_bench.errors import InputError, some
 from ddicoco_bench.files.ids import ID_COLUMNS
 from ddicoco_bench.files.table import UNNAMED, Table
-from ddicoco_bench.scoring.sample import Rows
-from ddicoco_bench.scoring.score_column import choose_scores
+from ddicoco_bench.predictions.score_column import choose_scores
+from ddicoco_bench.stats.sample import Rows
 
 MAX_RUNS = 200
 MAX_SCORES = 50_000_000

@@ -1,0 +1,116 @@
+"""How often each further test finds what is not there, on cases made to mislead it.
+
+    python benchmarks/false_findings.py [REPEATS]
+
+Each trial draws new images from DDI-CoCo's rows, so that the diagnosis mix varies as it would.
+"""
+
+import sys
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+from interval_coverage import as_model
+
+from ddicoco_bench import agreement, load_benchmark
+from ddicoco_bench.scoring.details import DetailLayout
+from ddicoco_bench.scoring.factors import factor_result
+from ddicoco_bench.scoring.layout import Layout
+from ddicoco_bench.scoring.model import METRICS
+
+
+def redrawn(rng, benchmark, by=(), **columns):
+    table = benchmark.table.sample(frac=1, replace=True, random_state=rng, ignore_index=True)
+    table = table.assign(cluster=table.index, **columns)
+    return Layout(replace(benchmark, table=table), np.ones(len(table), bool), by_fold=False, by=by)
+
+
+def scored(rng, layout, skill=1.2, shift=0.0):
+    scores = rng.normal(size=len(layout.table)) + np.asarray(skill) * layout.sample.labels + np.asarray(shift)
+    return as_model(layout, scores[None])
+
+
+def true_gap_that_no_diagnosis_explains(rng, benchmark):
+    layout = redrawn(rng, benchmark)
+    model = scored(rng, layout, np.where(layout.table["skin_tone"] == "V-VI", 0.5, 1.5))
+    return {
+        f"{m} {key}": g.is_shown for m in METRICS for key, g in model.gaps(m).items() if g.kind == "shift"
+    }
+
+
+def diagnoses_differ_in_difficulty(rng, benchmark):
+    layout = redrawn(rng, benchmark)
+    names = np.unique(benchmark.table["diagnosis"])
+    difficulty = np.random.default_rng(1).normal(0, 0.7, len(names))[
+        names.searchsorted(layout.table["diagnosis"])
+    ]
+    model, found = scored(rng, layout, shift=difficulty), {}
+    for metric in METRICS:
+        for key, gap in model.gaps(metric).items():
+            if gap.kind == "equal_mix" and gap.p is not None:
+                found[f"{metric} {key}"] = gap.is_shown
+                if metric == "auc":
+                    plan, index = layout.plan.gaps[key], layout.auc.index
+                    weights = np.eye(len(index))[[index[plan.plus[0]], index[plan.minus[0]]]]
+                    variance = model.estimates["auc"].variance(np.diff(weights, axis=0))
+                    found[f"value {key}"], found[f"error {key}"] = gap.value, np.sqrt(variance[0])
+    return found
+
+
+def scores_drift_with_contrast(rng, benchmark):
+    layout = redrawn(rng, benchmark)
+    rank, details = layout.table["contrast"].rank(pct=True), DetailLayout(layout)
+    drifts = {"steadily": 3 * rank, "ever faster": 4 * rank**4, "in a step": 2.0 * (rank > 0.3)}
+    found = {name: details.trend(scored(rng, layout, shift=drift)).is_shown for name, drift in drifts.items()}
+    sloping = scored(rng, layout, 0.7 + rank)
+    return found | {
+        "(power of the trend, under a true one)": details.trend(sloping).is_shown,
+        "(power of the median split)": sloping.gaps("auc")["contrast"].p < 0.05,
+    }
+
+
+def a_factor_of_six_unequal_levels(rng, benchmark):
+    site = rng.choice(list("abcdef"), len(benchmark), p=[0.35, 0.25, 0.15, 0.1, 0.08, 0.07])
+    layout = redrawn(rng, benchmark, "site", site=site)
+    model = scored(rng, layout)
+    any_difference = factor_result(model, layout.groupings[-1]).any_difference
+    found = {f"any difference in {metric}": p < 0.05 for metric, p in any_difference.items()}
+    for metric in METRICS:
+        found[f"any gap in {metric}"] = any(
+            g.is_shown for g in model.gaps(metric).values() if g.kind == "level"
+        )
+    return found
+
+
+def kappa_outside_its_interval(rng, _):
+    found = {}
+    for kappa in (0.5, 0.9):
+        first = rng.random(100) < 0.5
+        second = first ^ (rng.random(100) < (1 - kappa) / 2)
+        ids, groups = [f"i{number}" for number in range(100)], np.where([first, second], "high", "low")
+        tables = [pd.DataFrame({"image_id": ids, "contrast": 2.0, "contrast_group": own}) for own in groups]
+        interval = agreement(*tables).kappa
+        found[f"{kappa} on 100 images"] = not interval.low <= kappa <= interval.high
+    return found
+
+
+TRIALS = (
+    true_gap_that_no_diagnosis_explains,
+    diagnoses_differ_in_difficulty,
+    scores_drift_with_contrast,
+    a_factor_of_six_unequal_levels,
+    kappa_outside_its_interval,
+)
+
+if __name__ == "__main__":
+    repeats, ddi = int(sys.argv[1]) if sys.argv[1:] else 2000, load_benchmark()
+    for trial in TRIALS:
+        generator = np.random.default_rng(0)
+        outcomes = pd.DataFrame([trial(generator, ddi) for _ in range(repeats)]).astype(float)
+        print(trial.__name__.replace("_", " "))
+        for name, column in outcomes.items():
+            if name.startswith("error"):
+                deviation = outcomes[name.replace("error", "value")].std()
+                print(f"  {name} over the true deviation: {column.mean() / deviation:.2f}")
+            elif not name.startswith("value"):
+                print(f"  {name}: {column.mean():.1%}", flush=True)

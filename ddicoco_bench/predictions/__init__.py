@@ -1,0 +1,1 @@
+"""Reading and writing predictions: one score an image and run."""

@@ -1,0 +1,161 @@
+"""One measure, such as the AUC or the sensitivity, laid out over groups and the gaps between them."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import Generic, TypeVar
+
+import numpy as np
+
+from ddicoco_bench.scoring.plan import GapPlan, GroupPlan
+from ddicoco_bench.scoring.values import Difference, Gap, Interval
+from ddicoco_bench.stats.auc import AucGroup, Aucs, auc_group
+from ddicoco_bench.stats.averages import Average
+from ddicoco_bench.stats.estimates import Estimates
+from ddicoco_bench.stats.intervals import (
+    Tests,
+    any_difference,
+    gap_tests,
+    growth_to_detect,
+    holm,
+    limits,
+    paired_tests,
+)
+from ddicoco_bench.stats.rates import Rates, rate_group
+from ddicoco_bench.stats.sample import Flags, Sample
+
+MIN_IMAGES = 10
+SMALL_GAP = 0.05
+Estimator = TypeVar("Estimator", Aucs, Rates)
+
+
+class Measure(Generic[Estimator]):
+    """`estimator` holds the groups whose reason is None, in order. The others cannot be scored."""
+
+    def __init__(
+        self,
+        estimator: Estimator,
+        groups: Mapping[str, GroupPlan],
+        reasons: Mapping[str, str | None],
+        counted: Flags,
+    ) -> None:
+        self.estimator: Estimator = estimator
+        self.groups, self.reasons = groups, reasons
+        self.index = {key: index for index, key in enumerate(key for key in reasons if not reasons[key])}
+        self.images = {key: int(np.count_nonzero(counted[g.members.rows])) for key, g in groups.items()}
+        self._total = len(counted)
+
+    def intervals(self, estimates: Estimates) -> dict[str, Interval]:
+        rows = np.transpose(limits(estimates)).tolist()
+        return {
+            key: Interval(reason=reason) if reason else Interval(*rows[self.index[key]])
+            for key, reason in self.reasons.items()
+        }
+
+    def differences(self, paired: Estimates) -> dict[str, Difference]:
+        """One model minus another, in each group."""
+        tests = paired_tests(paired, np.eye(len(self.index)))
+        return {
+            key: Difference(reason=reason, n=self.images[key])
+            if reason
+            else Difference(**_row(tests, self.index[key]), n=self.images[key])
+            for key, reason in self.reasons.items()
+            if self.groups[key].is_reported
+        }
+
+    def gaps(
+        self, estimates: Estimates, plans: Mapping[str, GapPlan], *, paired: bool = False
+    ) -> dict[str, Gap]:
+        """The gaps in one model's estimates or, if `paired`, in the differences between two models'."""
+        gaps = {key: self._untested(plan) for key, plan in plans.items()}
+        testable = [key for key in plans if not gaps[key].reason]
+        # A shift compares two estimates of one gap on much the same images, so it is paired too.
+        symmetric = [key for key in testable if paired or plans[key].kind == "shift"]
+        others = [key for key in testable if not (paired or plans[key].kind == "shift")]
+        for keys, test in ((symmetric, paired_tests), (others, gap_tests)):
+            if not keys:
+                continue
+            sums = self._sums([plans[key] for key in keys])
+            tests = test(estimates, sums)
+            needed = self._total * growth_to_detect(estimates, sums, tests, SMALL_GAP)
+            for row, key in enumerate(keys):
+                is_stated = plans[key].kind == "primary" and math.isfinite(needed[row])
+                images = math.ceil(needed[row]) if is_stated else None
+                gaps[key] = replace(gaps[key], **_row(tests, row), images_needed=images)
+        return _adjusted(gaps, plans)
+
+    def any_difference(self, estimates: Estimates, keys: Sequence[str]) -> float | None:
+        """The p-value that those of the groups that can be scored are all equal."""
+        among = [self.index[key] for key in keys if key in self.index]
+        return any_difference(estimates, among) if len(among) > 1 else None
+
+    def _untested(self, plan: GapPlan) -> Gap:
+        reasons = (
+            f"{self.groups[key].name}: {self.reasons[key]}" for key in plan.groups if self.reasons[key]
+        )
+        # A shift's images are those of its plain gap, which `plus` and `minus` each end with.
+        counted = (plan.plus[-1], plan.minus[-1]) if plan.kind == "shift" else plan.groups
+        images = sum(self.images[key] for key in counted)
+        return Gap(reason=next(reasons, None), n=images, name=plan.name, kind=plan.kind, factor=plan.factor)
+
+    def _sums(self, plans: Sequence[GapPlan]) -> np.ndarray:
+        sums = np.zeros((len(plans), len(self.index)))
+        for row, plan in zip(sums, plans, strict=True):
+            row[[self.index[key] for key in plan.plus]] = 1
+            row[[self.index[key] for key in plan.minus]] = -1
+        return sums
+
+
+def auc_measure(sample: Sample, groups: Mapping[str, GroupPlan]) -> Measure[Aucs]:
+    scorable: list[AucGroup] = []
+    reasons: dict[str, str | None] = {}
+    for key, group in groups.items():
+        malignant = int(sample.labels[group.members.rows].sum())
+        reasons[key] = _too_few(malignant, "malignant") or _too_few(
+            len(group.members.rows) - malignant, "benign"
+        )
+        if reasons[key]:
+            continue
+        auc = auc_group(sample, group.members)
+        sides = ((auc.positive.average, "malignant"), (auc.negative.average, "benign"))
+        faults = (_unmeasurable(average, kind, " in folds with both classes") for average, kind in sides)
+        reasons[key] = next(filter(None, faults), None)
+        if not reasons[key]:
+            scorable.append(auc)
+    return Measure(Aucs(scorable), groups, reasons, np.ones(len(sample.labels), bool))
+
+
+def rate_measure(
+    sample: Sample, groups: Mapping[str, GroupPlan], counted: Flags, kind: str
+) -> Measure[Rates]:
+    """A rate over each group's `counted` images, which are called `kind` in a reason."""
+    averages = {key: rate_group(sample, group.members.among(counted)) for key, group in groups.items()}
+    reasons = {key: _unmeasurable(average, kind) for key, average in averages.items()}
+    return Measure(Rates([averages[key] for key in groups if not reasons[key]]), groups, reasons, counted)
+
+
+def _too_few(images: int, kind: str, where: str = "") -> str | None:
+    return f"fewer than {MIN_IMAGES} {kind} images{where}" if images < MIN_IMAGES else None
+
+
+def _unmeasurable(average: Average, kind: str, where: str = "") -> str | None:
+    if reason := _too_few(len(average.rows), kind, where):
+        return reason
+    if len(average.patients) == 1:
+        return f"all {kind} images are of one patient"
+    return None if average.is_measurable else f"no two patients' {kind} images share a fold or diagnosis"
+
+
+def _row(tests: Tests, row: int) -> dict:
+    return {name: float(column[row]) for name, column in tests._asdict().items()}
+
+
+def _adjusted(gaps: dict[str, Gap], plans: Mapping[str, GapPlan]) -> dict[str, Gap]:
+    families: dict[str, dict[str, float]] = {}
+    for key, gap in gaps.items():
+        if (family := plans[key].family) and gap.p is not None:
+            families.setdefault(family, {})[key] = gap.p
+    adjusted = {
+        key: replace(gaps[key], p_holm=p) for own in families.values() for key, p in holm(own).items()
+    }
+    return gaps | adjusted

@@ -1,0 +1,70 @@
+"""One model's runs on a layout: its calls at the threshold, and its estimates in every group."""
+
+import math
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Literal
+
+import numpy as np
+
+from ddicoco_bench.errors import InputError
+from ddicoco_bench.predictions.runs import Predictions
+from ddicoco_bench.scoring.layout import Layout
+from ddicoco_bench.scoring.measures import Measure
+from ddicoco_bench.scoring.values import Gap
+from ddicoco_bench.stats.auc import Ranking
+from ddicoco_bench.stats.estimates import MIN_RUNS_FOR_TRAINING_NOISE, Estimates
+from ddicoco_bench.stats.rates import called_positive, fit_thresholds
+from ddicoco_bench.stats.sample import Floats
+
+Metric = Literal["auc", "sensitivity", "specificity"]
+METRICS: tuple[Metric, ...] = ("auc", "sensitivity", "specificity")
+
+
+@dataclass(frozen=True)
+class Threshold:
+    """`rule` is `given`, `answers` (yes is malignant) or `fitted` (to 90% sensitivity, on the test set)."""
+
+    rule: str
+    values: list[float | None]  # One, unless fitted: then one a run and fold.
+
+
+class ScoredModel:
+    def __init__(self, predictions: Predictions, layout: Layout, threshold: float | None = None) -> None:
+        self.predictions, self.layout = predictions, layout
+        self.runs = predictions.runs[:, layout.scored[predictions.scored]]
+        sample = layout.sample
+        self.rankings = [Ranking(scores, sample.labels, sample.folds) for scores in self.runs]
+        self.threshold, thresholds = self._thresholds(threshold)
+        self.called = called_positive(sample, self.runs, thresholds)  # Runs by images.
+        self.is_right = self.called == sample.labels
+        self.errors = 1 - self.is_right.mean(
+            axis=0
+        )  # For each image, the share of runs that call it wrongly.
+        self.covers_training_noise = len(self.runs) >= MIN_RUNS_FOR_TRAINING_NOISE
+
+    @cached_property
+    def estimates(self) -> dict[Metric, Estimates]:
+        return {
+            "auc": self.layout.auc.estimator.estimate(self.rankings),
+            "sensitivity": self.layout.sensitivity.estimator.estimate(self.is_right),
+            "specificity": self.layout.specificity.estimator.estimate(self.is_right),
+        }
+
+    def measure(self, metric: Metric) -> Measure:
+        return getattr(self.layout, metric)
+
+    def gaps(self, metric: Metric) -> dict[str, Gap]:
+        return self.measure(metric).gaps(self.estimates[metric], self.layout.plan.gaps)
+
+    def _thresholds(self, given: float | None) -> tuple[Threshold, Floats]:
+        """The rule, and the thresholds as runs by folds."""
+        if given is not None and not math.isfinite(given):
+            raise InputError(f"The threshold must be a finite number, not {given}.")
+        fitted = fit_thresholds(self.layout.sample, self.runs)
+        if given is None and not self.predictions.is_answers:
+            return Threshold(
+                "fitted", [None if math.isnan(t) else t for t in fitted.ravel().tolist()]
+            ), fitted
+        rule = Threshold("answers", [0.5]) if given is None else Threshold("given", [float(given)])
+        return rule, np.full(fitted.shape, rule.values[0])

@@ -1,0 +1,1 @@
+"""AUCs, rates, intervals and tests, on arrays. Nothing here knows of skin."""

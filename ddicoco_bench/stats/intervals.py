@@ -1,0 +1,164 @@
+"""95% intervals and two-sided tests for estimates and their weighted sums. Nothing is resampled."""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import chdtrc, expit, logit, ndtri, stdtr, stdtrit
+
+from ddicoco_bench.stats.estimates import ALPHA, Estimates
+from ddicoco_bench.stats.sample import Floats
+
+POWER = 0.8
+Z = float(ndtri(1 - ALPHA / 2))
+_NO_ERROR = 1e-9
+
+
+class Limits(NamedTuple):
+    value: Floats
+    low: Floats
+    high: Floats
+
+
+class Tests(NamedTuple):
+    value: Floats
+    low: Floats
+    high: Floats
+    p: Floats
+    detectable: Floats  # The true value that the test finds with 80% power.
+
+
+def limits(estimates: Estimates, tail: float = ALPHA / 2) -> Limits:
+    """Each estimate's interval: DeLong's on the logit scale for an AUC, and Wilson's for a rate."""
+    each, values = np.eye(len(estimates.values)), estimates.values
+    critical, reach = stdtrit(estimates.freedom(each), 1 - tail), _Reach(estimates)
+    low, high = values - reach(-each, critical), values + reach(each, critical)
+    return Limits(values, low.clip(0, 1), high.clip(0, 1))
+
+
+def limits_of_lowest(estimates: Estimates, among: list[int]) -> tuple[float, float]:
+    """An interval for the lowest true value among some estimates, whichever has it.
+
+    The lowest estimate tends to be too low, so the upper limit shares its error rate among them all.
+    """
+    upper = limits(estimates, ALPHA / 2 / len(among)).high
+    return float(limits(estimates).low[among].min()), float(upper[among].min())
+
+
+def gap_tests(estimates: Estimates, sums: Floats) -> Tests:
+    """Zou and Donner's MOVER interval for each sum, and the p-value at which it would touch zero.
+
+    For two independent rates this is Newcombe's hybrid score interval.
+    """
+    value, freedom, reach = sums @ estimates.values, estimates.freedom(sums), _Reach(estimates)
+    critical = stdtrit(freedom, 1 - ALPHA / 2)
+    low, high = value - reach(-sums, critical), value + reach(sums, critical)
+
+    # Bisect for the critical value that just reaches zero. The search starts on the interval's side
+    # of the 5% value, so that the two cannot disagree.
+    excludes_zero = (low > 0) | (high < 0)
+    short, long = np.where(excludes_zero, critical, 1e-6), np.where(excludes_zero, 1e3, critical)
+    towards_zero = np.where(value[:, None] > 0, -sums, sums)
+    for _ in range(24):
+        middle = np.sqrt(short * long)
+        reaches = reach(towards_zero, middle) >= np.abs(value)
+        short, long = np.where(reaches, short, middle), np.where(reaches, middle, long)
+    p = np.where(value == 0, 1, 2 * stdtr(freedom, -np.sqrt(short * long)))
+    return Tests(value, low, high, p, _detectable((high - low) / (2 * critical), freedom))
+
+
+def paired_tests(estimates: Estimates, sums: Floats) -> Tests:
+    """Symmetric intervals for differences on largely the same images. For two AUCs, DeLong's paired test."""
+    value, freedom = sums @ estimates.values, estimates.freedom(sums)
+    critical, variance = stdtrit(freedom, 1 - ALPHA / 2), estimates.variance(sums)
+    if estimates.design.are_rates:
+        # A difference may rest on a few images, among which a rare error is likely to go unseen.
+        variance = np.maximum(variance, estimates.pooled_variance(sums))
+    error = np.sqrt(variance)
+    # No image on which the two differ is not certainty that there is none.
+    unseen = np.sqrt(sums**2 @ (Z / (estimates.design.trials + Z**2)) ** 2)
+    error = np.where(error > _NO_ERROR, error, unseen)
+    p = 2 * stdtr(freedom, -np.abs(value) / error)
+    return Tests(value, value - critical * error, value + critical * error, p, _detectable(error, freedom))
+
+
+def any_difference(estimates: Estimates, among: list[int]) -> float:
+    """Wald's chi-square test that some estimates are all equal.
+
+    Each one's error is read off its interval, on the side that faces their mean. That keeps the level
+    where a small group is at or near 1, and its own variance is next to nothing.
+    """
+    each = np.eye(len(estimates.values))[among]
+    values, own = estimates.values[among], limits(estimates)
+    centre = np.average(values, weights=estimates.design.trials[among])
+    error = np.where(values < centre, own.high[among] - values, values - own.low[among]) / Z
+    variance = np.maximum(estimates.variance(each), _NO_ERROR**2)
+    # Groups that share patients are correlated.
+    correlation = estimates.patient_covariance[np.ix_(among, among)] / np.sqrt(np.outer(variance, variance))
+    np.fill_diagonal(correlation, 1)
+    from_first = (each[1:] - each[0])[:, among]
+    differences, covariance = from_first @ values, (from_first * error) @ correlation @ (from_first * error).T
+    return float(chdtrc(len(differences), differences @ np.linalg.pinv(covariance) @ differences))
+
+
+def growth_to_detect(estimates: Estimates, sums: Floats, tests: Tests, size: float) -> Floats:
+    """How many times the images each sum needs to detect `size`; infinite if training noise hides it."""
+    error = (tests.high - tests.low) / (2 * stdtrit(estimates.freedom(sums), 1 - ALPHA / 2))
+    training = estimates.training_variance(sums)
+    room = (size / (Z + ndtri(POWER))) ** 2 - training
+    return np.divide((error**2 - training).clip(0), room, out=np.full(len(sums), np.inf), where=room > 0)
+
+
+def holm(p_values: dict[str, float]) -> dict[str, float]:
+    adjusted, highest = {}, 0.0
+    for rank, key in enumerate(sorted(p_values, key=p_values.__getitem__)):
+        adjusted[key] = highest = min(max(highest, p_values[key] * (len(p_values) - rank)), 1.0)
+    return adjusted
+
+
+def wilson_distance(rate: Floats, size: Floats, critical: Floats, direction: Floats) -> Floats:
+    """How far Wilson's upper (direction 1) or lower (-1) limit lies from a rate in `size` trials."""
+    pull = critical**2 / size
+    half_width = np.sqrt(pull * rate * (1 - rate) + pull**2 / 4)
+    return (half_width + direction * pull * (0.5 - rate)) / (1 + pull)
+
+
+def _detectable(error: Floats, freedom: Floats) -> Floats:
+    return error * (stdtrit(freedom, 1 - ALPHA / 2) + stdtrit(freedom, POWER))
+
+
+class _Reach:
+    """How far above its value each sum's upper limit lies, at one critical value a sum.
+
+    MOVER takes each estimate's distance to its own limit, on the side that raises the sum, and adds
+    these distances as it would add standard errors.
+    """
+
+    def __init__(self, estimates: Estimates) -> None:
+        self.estimates = estimates
+        error = np.sqrt(estimates.variance(np.eye(len(estimates.values))))
+        self.varies, self.error = error > _NO_ERROR, np.maximum(error, _NO_ERROR)
+        self.inside = estimates.values.clip(1e-9, 1 - 1e-9)
+        self.binomial_variance = self.inside * (1 - self.inside)
+
+    def __call__(self, sums: Floats, critical: Floats) -> Floats:
+        critical, direction = critical[:, None], np.sign(sums)
+        distances = self._rate_distances if self.estimates.design.are_rates else self._auc_distances
+        distance, least = distances(critical, direction)
+        distance *= self.varies
+        unseen = (sums**2 * np.maximum(least**2 - distance**2, 0)).sum(axis=1)
+        return np.sqrt(self.estimates.variance(sums * distance / self.error) + unseen)
+
+    def _auc_distances(self, critical: Floats, direction: Floats) -> tuple[Floats, Floats]:
+        """The distance by the variance seen, and the least that the number of patients allows."""
+        limit = expit(logit(self.inside) + direction * critical * self.error / self.binomial_variance)
+        # Perfect separation or tied scores show no variance, but outcomes never seen may still happen.
+        room = np.where(direction > 0, 1 - self.estimates.values, self.estimates.values)
+        return np.abs(limit - self.inside), room * critical**2 / (self.estimates.design.trials + critical**2)
+
+    def _rate_distances(self, critical: Floats, direction: Floats) -> tuple[Floats, Floats]:
+        """As for AUCs. The least is Wilson's for the group's patients, times the runs' worth."""
+        values, trials = self.estimates.values, self.estimates.design.trials
+        size = self.binomial_variance / self.error**2
+        most = np.where(self.varies, trials * self.estimates.independent_runs, trials)
+        seen, least = (wilson_distance(values, n, critical, direction) for n in (size, most))
+        return seen, least

@@ -1,0 +1,56 @@
+"""Shares of images that are called rightly, at a threshold that all groups share."""
+
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+
+from ddicoco_bench.stats.averages import Average, average_over
+from ddicoco_bench.stats.estimates import Design, Estimates, Influence
+from ddicoco_bench.stats.sample import Flags, Floats, Members, Sample
+
+TARGET_SENSITIVITY_PERCENT = 90
+
+
+def fit_thresholds(sample: Sample, runs: Floats) -> Floats:
+    """Runs by folds: each model's highest threshold that catches 90% of its positives; NaN without any."""
+    folds = np.zeros(len(sample.labels), np.intp) if sample.folds is None else sample.folds
+    thresholds = np.full((len(runs), folds.max() + 1), np.nan)
+    for fold in np.unique(folds[sample.labels]):
+        positives = runs[:, sample.labels & (folds == fold)]
+        missed = positives.shape[1] * (100 - TARGET_SENSITIVITY_PERCENT) // 100
+        thresholds[:, fold] = np.partition(positives, missed, axis=1)[:, missed]
+    return thresholds
+
+
+def called_positive(sample: Sample, runs: Floats, thresholds: Floats) -> Flags:
+    """Runs by images. A score at the threshold is called positive."""
+    return runs >= (thresholds if sample.folds is None else thresholds[:, sample.folds])
+
+
+def rate_group(sample: Sample, members: Members) -> Average:
+    """A mean over the members, pooled over folds."""
+    if members.weights is None or members.strata is None:
+        return average_over(sample, members.rows)
+    weights = members.weights[members.rows]
+    return average_over(sample, members.rows, weights / weights.sum(), members.strata[members.rows])
+
+
+class Rates:
+    """Means over some groups of a number from 0 to 1, such as whether an image is called rightly."""
+
+    def __init__(self, groups: Sequence[Average]) -> None:
+        self.groups = groups
+        trials = [min(len(group.patients), 1 / group.working_variance) for group in groups]
+        self.design = Design([[group] for group in groups], trials, are_rates=True)
+
+    def estimate(self, runs: Iterable[Flags | Floats]) -> Estimates:
+        return Estimates.over_runs(self.design, map(self._one_run, runs))
+
+    def _one_run(self, outcomes: Flags | Floats) -> tuple[Floats, Influence]:
+        rates, influence = [], []
+        for group in self.groups:
+            rate, of_patients = group.mean_and_influence(outcomes.take(group.rows).astype(float))
+            rates.append(rate)
+            # Wilson's interval is built on p(1 - p) / n, not on the unbiased variance with n - 1.
+            influence.append(of_patients * np.sqrt(1 - 1 / len(group.patients)))
+        return np.round(rates, 14), influence
