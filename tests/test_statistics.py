@@ -229,6 +229,23 @@ def test_rate_gaps_have_newcombes_interval(independent):
         assert gaps["skin_tone|mix_shift"].value == pytest.approx(shift)
 
 
+def test_a_rate_over_runs_is_no_surer_than_its_images_allow(tmp_path):
+    benchmark = write_benchmark(tmp_path, label=[1] * 400 + [0] * 20, skin_tone=[6] * 20 + [1] * 400)
+    # Elsewhere the runs miss the same cancers. On dark skin, by luck, each misses other ones.
+    runs = [benchmark.table[["image_id"]].assign(score=1) for _ in range(2)]
+    for number, run in enumerate(runs):
+        run.loc[[*range(9 * number, 9 * number + 9), *range(100, 200)], "score"] = 0
+    rate = score(runs, benchmark=benchmark).groups["skin_tone=V-VI"].sensitivity
+    assert (rate.low, rate.high) == pytest.approx(proportion_confint(11, 20, method="wilson"), abs=0.015)
+
+
+def test_a_shift_is_not_shown_by_a_few_images_without_errors(tmp_path):
+    diagnosis = ["a"] * 200 + ["b"] * 8 + ["a"] * 200
+    benchmark = write_benchmark(tmp_path, label=1, skin_tone=[6] * 208 + [1] * 200, diagnosis=diagnosis)
+    caught = benchmark.table[["image_id"]].assign(score=(np.arange(408) % 200 < 180) * 1)
+    assert score(caught, benchmark=benchmark).sensitivity_gaps["skin_tone|mix_shift"].p > 0.2
+
+
 def test_images_needed_follow_the_square_law(independent):
     gap = score(drawn_scores(independent), benchmark=independent).gaps["contrast"]
     assert gap.images_needed == pytest.approx(600 * (gap.detectable / 0.05) ** 2, abs=1)
