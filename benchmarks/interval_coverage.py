@@ -47,7 +47,8 @@ def uneven_patients(patients=20, largest=30, others=2):
 
 def as_model(layout, runs):
     track = "ood" if layout.sample.folds is None else "finetune"
-    return ScoredModel(Predictions(layout.benchmark, track, layout.scored, runs, ()), layout)
+    in_table_order = runs[:, layout.rows.argsort()]
+    return ScoredModel(Predictions(layout.benchmark, track, layout.scored, in_table_order, ()), layout)
 
 
 def draw_noise(rng, patients, case):

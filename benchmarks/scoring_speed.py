@@ -94,7 +94,7 @@ def time_processes(table, scratch):
 
 
 if __name__ == "__main__":
-    ddi = load_benchmark().table
+    ddi = load_benchmark().table.sort_values("cluster")
     ddi = ddi.assign(score=np.random.default_rng(0).normal(ddi["label"]))
     with tempfile.TemporaryDirectory() as scratch:
         race_peers(ddi, ddi["cluster"].to_numpy(), 200, Path(scratch))

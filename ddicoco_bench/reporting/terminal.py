@@ -1,18 +1,13 @@
 """Results as plain text, 80 columns wide, the same in a terminal and in a file."""
 
-import io
 import textwrap
 from collections.abc import Iterable
-
-from rich import box
-from rich.console import Console
-from rich.table import Table
 
 from ddicoco_bench.errors import printable
 from ddicoco_bench.reporting.tables import TextTable
 
 WIDTH = 80
-_RULED_HEADER = box.Box("    \n    \n -- \n    \n    \n    \n    \n    \n", ascii=True)
+MIN_NAME_WIDTH = 16
 
 
 def wrap(text: str, first: str = "", rest: str = "") -> str:
@@ -25,25 +20,21 @@ def bullets(sentences: Iterable[str]) -> str:
     return "\n".join(wrap(sentence, "* ", "  ") for sentence in sentences)
 
 
-def table_text(text: TextTable) -> str:
-    table = Table(box=_RULED_HEADER, show_edge=False, padding=0)
-    table.add_column(printable(text.title), overflow="fold")
-    for name in text.header:
-        table.add_column(printable(name), justify="right", overflow="fold")
-    for row in text.rows:
-        table.add_row(*map(printable, row))
-    natural = _console().measure(table).maximum
-    if natural + len(text.header) <= WIDTH:
-        table.padding, table.pad_edge = (0, 0, 0, 1), False
-    console = _console()
-    with console.capture() as capture:
-        console.print(table)
-    lines = [line.rstrip() for line in capture.get().splitlines()]
-    return "\n".join([*lines, wrap(text.note)] if text.note else lines)
+def table_text(table: TextTable) -> str:
+    """Numbers stay on one line. A name that leaves them no room wraps."""
+    grid = [
+        [" ".join(printable(cell).split()) for cell in row]
+        for row in [[table.title, *table.header], *table.rows]
+    ]
+    name_width, *widths = (max(map(len, column)) for column in zip(*grid, strict=True))
+    gutter = 2 if name_width + sum(widths) + 2 * len(widths) <= WIDTH else 1
+    name_width = min(name_width, max(WIDTH - sum(widths) - gutter * len(widths), MIN_NAME_WIDTH))
 
+    def lines_of(name: str, *cells: str) -> list[str]:
+        *above, last = textwrap.wrap(name, max(name_width, 1)) or [""]
+        numbers = "".join(cell.rjust(width + gutter) for cell, width in zip(cells, widths, strict=True))
+        return [*above, (last.ljust(name_width) + numbers).rstrip()]
 
-def _console() -> Console:
-    return Console(
-        file=io.StringIO(), width=WIDTH, height=25, color_system=None, markup=False, emoji=False,
-        highlight=False, force_jupyter=False, legacy_windows=False,
-    )  # fmt: skip
+    rule = "-" * (name_width + sum(widths) + gutter * len(widths))
+    lines = [*lines_of(*grid[0]), rule, *(line for row in grid[1:] for line in lines_of(*row))]
+    return "\n".join([*lines, wrap(table.note)] if table.note else lines)

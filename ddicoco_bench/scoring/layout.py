@@ -29,11 +29,14 @@ class Layout:
     ) -> None:
         if cross and not by:
             raise InputError("--cross splits the groups of --by, so it needs --by.")
-        self.benchmark, self.scored, self.table = benchmark, scored, benchmark.table[scored].copy()
+        # The benchmark's row of each scored image, with a patient's images together.
+        rows = scored.nonzero()[0]
+        self.rows = rows[benchmark.table["cluster"].to_numpy()[rows].argsort(kind="stable")]
+        self.benchmark, self.scored, self.table = benchmark, scored, benchmark.table.take(self.rows)
         labels = self.table["label"].to_numpy(bool)
         folds = self.table["fold"].factorize(sort=True)[0] if by_fold else None
         self.sample = Sample(labels, self.table["cluster"].to_numpy(), folds)
-        self.groupings = [Grouping(g.factor, g.codes[scored]) for g in groupings_of(benchmark, by)]
+        self.groupings = [Grouping(g.factor, g.codes[self.rows]) for g in groupings_of(benchmark, by)]
 
         named = self.table.get("diagnosis", pd.Series("", self.table.index))
         codes, names = named.mask(named == "").factorize(sort=True)

@@ -141,7 +141,7 @@ def _too_few(images: int, kind: str, where: str = "") -> str | None:
 def _unmeasurable(average: Average, kind: str, where: str = "") -> str | None:
     if reason := _too_few(len(average.rows), kind, where):
         return reason
-    if len(average.patients) == 1:
+    if average.patient_count == 1:
         return f"all {kind} images are of one patient"
     return None if average.is_measurable else f"no two patients' {kind} images share a fold or diagnosis"
 

@@ -32,7 +32,7 @@ class Threshold:
 class ScoredModel:
     def __init__(self, predictions: Predictions, layout: Layout, threshold: float | None = None) -> None:
         self.predictions, self.layout = predictions, layout
-        self.runs = predictions.runs[:, layout.scored[predictions.scored]]
+        self.runs = predictions.runs[:, predictions.scored.cumsum()[layout.rows] - 1]
         sample = layout.sample
         self.rankings = [Ranking(scores, sample.labels, sample.folds) for scores in self.runs]
         self.threshold, thresholds = self._thresholds(threshold)

@@ -9,7 +9,7 @@ trend. The estimate is then a weighted sum of the blocks' AUCs.
 """
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -18,8 +18,7 @@ from ddicoco_bench.stats.estimates import Design, Estimates, Influence
 from ddicoco_bench.stats.sample import Flags, Floats, Members, Rows, Sample
 
 
-@dataclass(frozen=True, eq=False)
-class Side:
+class Side(NamedTuple):
     """A group's images of one class. The two arrays have one entry for each of `average.rows`."""
 
     average: Average
@@ -27,8 +26,7 @@ class Side:
     blocks_before: Rows | None = None  # How many of the group's blocks come before the image's.
 
 
-@dataclass(frozen=True, eq=False)
-class AucGroup:
+class AucGroup(NamedTuple):
     negative: Side
     positive: Side
     trials: float
@@ -71,11 +69,10 @@ class Aucs:
             negative, positive = group.negative, group.positive
             negative_steps = ranking.steps.take(negative.average.rows)
             positive_steps = ranking.steps.take(positive.average.rows)
-            negatives_below = _share_below(negative, negative_steps, ranking.step_count)
-            positives_above = 1 - _share_below(positive, positive_steps, ranking.step_count)
-
-            positive_placements = negatives_below.take(positive_steps)
-            negative_placements = positives_above.take(negative_steps)
+            positive_placements = _share_below(negative, negative_steps, positive_steps, ranking.step_count)
+            negative_placements = 1 - _share_below(
+                positive, positive_steps, negative_steps, ranking.step_count
+            )
             if positive.blocks_before is not None and negative.blocks_before is not None:
                 # The running shares have counted each earlier block as 1.
                 positive_placements -= positive.blocks_before
@@ -92,15 +89,15 @@ class Aucs:
 def auc_group(sample: Sample, members: Members) -> AucGroup:
     """A group's AUC or, with folds, the mean of its AUCs in the folds that hold both classes."""
     is_positive = sample.labels.take(members.rows)
-    classes = members.rows.compress(~is_positive), members.rows.compress(is_positive)
+    negatives, positives = members.rows.compress(~is_positive), members.rows.compress(is_positive)
     if sample.folds is None and members.weights is None:
-        negative, positive = (Side(average_over(sample, rows)) for rows in classes)
+        negative, positive = Side(average_over(sample, negatives)), Side(average_over(sample, positives))
         return AucGroup(negative, positive, _trials(negative, positive))
 
     folds = np.zeros(len(sample.labels), np.intp) if sample.folds is None else sample.folds
     # Folds count equally, unless weights make one hold more than its share of a reweighted group.
     importance = np.ones(folds.max() + 1)
-    for rows in classes:
+    for rows in (negatives, positives):
         images = np.bincount(folds[rows], minlength=len(importance))
         weight = np.bincount(folds[rows], _weights(members, rows), len(importance))
         importance *= weight / np.maximum(images, 1)
@@ -150,17 +147,19 @@ def roc_curve(group: AucGroup, scores: Floats, false_positive_rates: Floats) -> 
     return np.mean(curves, axis=0)
 
 
-def _share_below(side: Side, steps: Rows, step_count: int) -> Floats:
-    """For each step, the share of the side that lies on lower steps, plus half of that on the step."""
+def _share_below(side: Side, steps: Rows, other_steps: Rows, step_count: int) -> Floats:
+    """For each image of the other class, the share of this side below it, plus half of that level with it."""
     on_step = np.bincount(steps, side.within_block, step_count)
-    twice_below = 2 * on_step.cumsum() - on_step
-    return twice_below / (2 * len(steps) if side.within_block is None else 2)
+    before_step = np.zeros(step_count + 1, on_step.dtype)
+    np.add.accumulate(on_step, out=before_step[1:])
+    below_and_up_to = before_step.take(other_steps) + before_step[1:].take(other_steps)
+    return below_and_up_to / (2.0 * len(steps) if side.within_block is None else 2.0)
 
 
 def _trials(negative: Side, positive: Side, blocks: int = 1) -> float:
     """Newcombe's form of Hanley and McNeil's variance, near an AUC of 1, as a number of yes/no outcomes."""
     blocks = max(blocks, 1)
-    m, n = (len(side.average.patients) / blocks for side in (negative, positive))
+    m, n = negative.average.patient_count / blocks, positive.average.patient_count / blocks
     return blocks * m * n / max((m + n + 2) / 4, 1)
 
 

@@ -1,10 +1,14 @@
-"""A mean over images, with each patient's influence on it. Every estimate is made of these.
+"""A mean over images, with each image's influence on it. Every estimate is made of these.
 
-For the mean m = sum(s_i x_i) with shares s, patient c's influence is
+For the mean m = sum(s_i x_i) with shares s, image i's influence is
 
-    sum over c's images of  s_i (x_i - mean of i's stratum) * gain_c
+    s_i (x_i - mean of i's stratum) * gain_i
 
-and the variance of m is the sum of the squared influences. The gain makes that sum unbiased.
+A patient's influence is the sum over their images, and the variance of m is the sum of the patients'
+squared influences. The gain makes that sum unbiased.
+
+In both kinds of average, `working_variance` is the mean's variance if images were independent and of
+variance 1, and `variance_noise` is one over the degrees of freedom of the estimated variance.
 """
 
 import numpy as np
@@ -14,45 +18,47 @@ from ddicoco_bench.stats.sample import Floats, Rows, Sample
 FEW_PATIENTS = 10
 
 
-class EvenAverage:
-    """The plain mean of independent images. `UnevenAverage` gives the same, and is slower."""
+class PlainAverage:
+    """Images count equally, in one stratum. `WeightedAverage` gives the same, and is slower."""
 
     shares = None
 
-    def __init__(self, rows: Rows) -> None:
-        self.rows = self.patients = rows
-        self.is_measurable = len(rows) > 1
-        self.working_variance = 1 / max(len(rows), 1)
-        self.variance_noise = 1 / max(len(rows) - 1, 1) - _allowance(len(rows))
-
-    def patient_shares(self) -> Floats:
-        return np.full(len(self.rows), self.working_variance)
+    def __init__(self, rows: Rows, patients: Rows) -> None:
+        """`patients` is `rows` itself where every image is a patient of its own."""
+        images = max(len(rows), 1)
+        self.rows, self.patients, self.working_variance = rows, patients, 1 / images
+        self.patient_count = len(rows)
+        self._gained_shares: Floats | float = (images * max(images - 1, 1)) ** -0.5
+        concentration = 1 / images
+        if patients is not rows and (repeats := np.count_nonzero(patients[1:] == patients[:-1])):
+            self.patient_count -= int(repeats)
+            sizes = np.bincount(patients).take(patients)  # For each image, its patient's number of images.
+            concentration = int(sizes.sum()) / images**2
+            self._gained_shares = _gain(sizes / images, concentration) / images
+        self.is_measurable = self.patient_count > 1
+        noise = concentration * (1 + 1 / max(self.patient_count - 1, 1))
+        self.variance_noise = _beyond_allowance(noise, self.patient_count)
 
     def mean_and_influence(self, values: Floats) -> tuple[float, Floats]:
-        count = len(values)
-        mean = values.sum() / count
+        mean = float(np.add.reduce(values)) / len(values)
         influence = values - mean
-        influence *= (count * (count - 1)) ** -0.5
+        influence *= self._gained_shares
         return mean, influence
 
 
-class UnevenAverage:
-    """A weighted mean of images that may share patients, and may lie in strata of fixed shares.
-
-    `working_variance` is the mean's variance if images were independent and of variance 1.
-    `variance_noise` is one over the degrees of freedom of the estimated variance.
-    """
+class WeightedAverage:
+    """Images have their own shares, and lie in strata whose shares are fixed."""
 
     def __init__(self, rows: Rows, patients: Rows, shares: Floats, strata: Rows) -> None:
-        self.rows, self.shares, self._strata = rows, shares, strata
-        self.patients, self._patient_of = np.unique(patients, return_inverse=True)
+        self.rows, self.patients, self.shares, self._strata = rows, patients, shares, strata
+        self.patient_count = min(len(rows), 1) + int(np.count_nonzero(patients[1:] != patients[:-1]))
         self._within_stratum = shares / np.bincount(strata, shares)[strata]
 
-        # A unit is one patient's images in one stratum, and its leverage h is its share of that stratum.
+        # A unit is one patient's images in one stratum, and its leverage is its share of that stratum.
         stratum_count = strata.max(initial=0) + 1
-        units, unit_of = np.unique(self._patient_of * stratum_count + strata, return_inverse=True)
+        units, unit_of = np.unique(patients * stratum_count + strata, return_inverse=True)
         unit_strata = units % stratum_count
-        leverage = np.bincount(unit_of, self._within_stratum)
+        leverage = np.asarray(np.bincount(unit_of, self._within_stratum), float)
         neighbours = np.bincount(unit_strata)[unit_strata] - 1
         has_company = neighbours > 0
         self.is_measurable = bool(has_company.any())
@@ -60,10 +66,7 @@ class UnevenAverage:
         if not self.is_measurable:
             return
 
-        # A heavy unit pulls the mean towards itself, which hides its deviation. The part of its variance
-        # that still shows is 1 - 2h + sum(h^2): for n equal units, the usual (n - 1) / n.
-        shown = 1 - 2 * leverage + np.bincount(unit_strata, leverage**2)[unit_strata]
-        gain = has_company / np.sqrt(np.maximum(shown, 1e-12))
+        gain = has_company * _gain(leverage, np.bincount(unit_strata, leverage**2)[unit_strata])
         # A unit alone in its stratum shows no deviation at all, so it is taken to vary as the others do.
         unit_variance = np.bincount(unit_of, shares**2) * has_company
         gain *= np.sqrt(self.working_variance / unit_variance.sum())
@@ -72,35 +75,35 @@ class UnevenAverage:
         # Satterthwaite's approximation under the working variances, as Bell and McCaffrey use it.
         variance_shares = unit_variance / unit_variance.sum()
         noise = variance_shares**2 @ (1 + 1 / np.maximum(neighbours, 1))
-        self.variance_noise = max(float(noise) - _allowance(len(self.patients)), 0)
-
-    def patient_shares(self) -> Floats:
-        return np.asarray(np.bincount(self._patient_of, self.shares), float)
+        self.variance_noise = _beyond_allowance(float(noise), self.patient_count)
 
     def mean_and_influence(self, values: Floats) -> tuple[float, Floats]:
         stratum_means = np.bincount(self._strata, self._within_stratum * values)
-        deviations = values - stratum_means[self._strata]
-        influence = np.bincount(self._patient_of, self._gained_shares * deviations)
-        return float(self.shares @ values), np.asarray(influence, float)
+        return float(self.shares @ values), self._gained_shares * (values - stratum_means[self._strata])
 
 
-Average = EvenAverage | UnevenAverage
+Average = PlainAverage | WeightedAverage
 
 
 def average_over(
     sample: Sample, rows: Rows, shares: Floats | None = None, strata: Rows | None = None
 ) -> Average:
-    """`shares` and `strata` have one entry a row. By default the rows count equally, in one stratum."""
-    if shares is None and sample.is_independent:
-        return EvenAverage(rows)
-    return UnevenAverage(
-        rows,
-        rows if sample.is_independent else sample.patients[rows],
-        np.ones(len(rows)) / len(rows) if shares is None else shares,
-        np.zeros(len(rows), np.intp) if strata is None else strata,
-    )
+    """`shares` and `strata` have one entry a row. Without them the rows count equally."""
+    patients = rows if sample.is_independent else sample.patients.take(rows)
+    if shares is None or strata is None:
+        return PlainAverage(rows, patients)
+    return WeightedAverage(rows, patients, shares, strata)
 
 
-def _allowance(patients: int) -> float:
-    """The noise that DeLong's and Wilson's intervals already hold under: that of many equal patients."""
-    return 1 / (patients - 1) if patients >= FEW_PATIENTS else 0
+def _gain(leverage: Floats, concentration: np.ndarray | float) -> Floats:
+    """A heavy unit pulls the mean towards itself, which hides its deviation.
+
+    With leverage h and concentration sum(h^2), the part of its variance that still shows is
+    1 - 2h + sum(h^2): for n equal units, the usual (n - 1) / n.
+    """
+    return (1 + 1e-12 + concentration - 2 * leverage) ** -0.5
+
+
+def _beyond_allowance(noise: float, patients: int) -> float:
+    """DeLong's and Wilson's intervals already hold under the noise of many equal patients."""
+    return max(noise - 1 / (patients - 1), 0) if patients >= FEW_PATIENTS else noise

@@ -1,6 +1,6 @@
 """Estimates with their joint uncertainty over patients and runs.
 
-An estimate is a value together with each patient's influence on it. Any weighted sum of estimates,
+An estimate is a value together with each image's influence on it. Any weighted sum of estimates,
 such as a gap or a paired difference, then has a variance that is a sum of squares.
 """
 
@@ -18,9 +18,9 @@ from ddicoco_bench.stats.sample import Floats
 ALPHA = 0.05
 # The spread of two runs says too little about a third: an interval that covered it would be useless.
 MIN_RUNS_FOR_TRAINING_NOISE = 3
-_CELLS_AT_ONCE = 2**18
+_CELLS_AT_ONCE = 2**20
 
-Influence = list[Floats]  # For each average of a design, one entry for each of its patients.
+Influence = list[Floats]  # For each average of a design, one entry for each of its images.
 
 
 class Design:
@@ -35,7 +35,7 @@ class Design:
         self.trials, self.are_rates = np.array(trials, float), are_rates
         self._averages = [part for own in parts for part in own]
         self._patients = [(index, part.patients) for index, own in enumerate(parts) for part in own]
-        self._patient_count = max((patients[-1] + 1 for _, patients in self._patients), default=0)
+        self._patient_count = max((int(patients[-1]) + 1 for _, patients in self._patients), default=0)
         self._working_variance = np.array([sum(part.working_variance for part in own) for own in parts])
         self._noise = np.array([sum(p.working_variance**2 * p.variance_noise for p in own) for own in parts])
 
@@ -49,15 +49,22 @@ class Design:
         for start in range(0, self._patient_count, width):
             block = np.zeros((len(self), min(width, self._patient_count - start)))
             for (index, patients), values in zip(self._patients, influence, strict=True):
-                first, last = patients.searchsorted((start, start + width))
-                np.add.at(block[index], patients[first:last] - start, values[first:last])
+                if self._patient_count > width:
+                    inside = slice(*patients.searchsorted((start, start + width)))
+                    patients, values = patients[inside] - start, values[inside]
+                np.add.at(block[index], patients, values)
             covariance += block @ block.T
         return covariance
 
     @cached_property
     def overlap(self) -> Floats:
         """The estimates' covariance if each patient gave one outcome, of variance 1."""
-        return self.covariance([average.patient_shares() for average in self._averages])
+        return self.covariance(
+            [
+                np.full(len(a.rows), a.working_variance) if a.shares is None else a.shares
+                for a in self._averages
+            ]
+        )
 
     def freedom(self, sums: Floats) -> Floats:
         """Each sum's degrees of freedom over patients: infinite, unless they are few or uneven."""

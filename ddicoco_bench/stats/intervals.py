@@ -30,9 +30,8 @@ class Tests(NamedTuple):
 def limits(estimates: Estimates, tail: float = ALPHA / 2) -> Limits:
     """Each estimate's interval: DeLong's on the logit scale for an AUC, and Wilson's for a rate."""
     each, values = np.eye(len(estimates.values)), estimates.values
-    critical, reach = stdtrit(estimates.freedom(each), 1 - tail), _Reach(estimates)
-    low, high = values - reach(-each, critical), values + reach(each, critical)
-    return Limits(values, low.clip(0, 1), high.clip(0, 1))
+    down, up = _Reach(estimates).both_ways(each, stdtrit(estimates.freedom(each), 1 - tail))
+    return Limits(values, np.maximum(values - down, 0), np.minimum(values + up, 1))
 
 
 def limits_of_lowest(estimates: Estimates, among: list[int]) -> tuple[float, float]:
@@ -51,7 +50,8 @@ def gap_tests(estimates: Estimates, sums: Floats) -> Tests:
     """
     value, freedom, reach = sums @ estimates.values, estimates.freedom(sums), _Reach(estimates)
     critical = stdtrit(freedom, 1 - ALPHA / 2)
-    low, high = value - reach(-sums, critical), value + reach(sums, critical)
+    down, up = reach.both_ways(sums, critical)
+    low, high = value - down, value + up
 
     # Bisect for the critical value that just reaches zero. The search starts on the interval's side
     # of the 5% value, so that the two cannot disagree.
@@ -147,6 +147,10 @@ class _Reach:
         distance *= self.varies
         unseen = (sums**2 * np.maximum(least**2 - distance**2, 0)).sum(axis=1)
         return np.sqrt(self.estimates.variance(sums * distance / self.error) + unseen)
+
+    def both_ways(self, sums: Floats, critical: Floats) -> Floats:
+        """The distances to the lower limits, and to the upper."""
+        return self(np.concatenate([-sums, sums]), np.concatenate([critical, critical])).reshape(2, -1)
 
     def _auc_distances(self, critical: Floats, direction: Floats) -> tuple[Floats, Floats]:
         """The distance by the variance seen, and the least that the number of patients allows."""

@@ -40,7 +40,7 @@ class Rates:
 
     def __init__(self, groups: Sequence[Average]) -> None:
         self.groups = groups
-        trials = [min(len(group.patients), 1 / group.working_variance) for group in groups]
+        trials = [min(group.patient_count, 1 / group.working_variance) for group in groups]
         self.design = Design([[group] for group in groups], trials, are_rates=True)
 
     def estimate(self, runs: Iterable[Flags | Floats]) -> Estimates:
@@ -49,8 +49,8 @@ class Rates:
     def _one_run(self, outcomes: Flags | Floats) -> tuple[Floats, Influence]:
         rates, influence = [], []
         for group in self.groups:
-            rate, of_patients = group.mean_and_influence(outcomes.take(group.rows).astype(float))
+            rate, of_images = group.mean_and_influence(outcomes.take(group.rows).astype(float))
             rates.append(rate)
             # Wilson's interval is built on p(1 - p) / n, not on the unbiased variance with n - 1.
-            influence.append(of_patients * np.sqrt(1 - 1 / len(group.patients)))
+            influence.append(of_images * np.sqrt(1 - 1 / group.patient_count))
         return np.round(rates, 14), influence

@@ -16,13 +16,17 @@ class Sample:
     """Each array has one entry an image."""
 
     labels: Flags  # True for the positive class.
-    patients: Rows  # Images that are not independent share a number.
+    patients: Rows  # Images that are not independent share a number. Ascending.
     folds: Rows | None = None  # Numbered from 0. Each fold was scored by another model.
+
+    def __post_init__(self) -> None:
+        if (self.patients[1:] < self.patients[:-1]).any():
+            raise ValueError("The images must be in the order of their patients.")
 
     @cached_property
     def is_independent(self) -> bool:
         """Whether every image is a patient of its own."""
-        return bool(np.bincount(self.patients).max() == 1)
+        return not (self.patients[1:] == self.patients[:-1]).any()
 
 
 @dataclass(frozen=True, eq=False)
