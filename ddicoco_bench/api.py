@@ -3,10 +3,12 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from ddicoco_bench.benchmark.loading import BenchmarkSource, PathLike, load_benchmark
+from ddicoco_bench.benchmark.loading import BenchmarkSource, load_benchmark
+from ddicoco_bench.files.paths import PathLike
 from ddicoco_bench.files.reading import TableSource
 from ddicoco_bench.labelling.agreement import measure_agreement
-from ddicoco_bench.predictions.runs import PredictionSource, read_predictions
+from ddicoco_bench.predictions.runs import read_predictions
+from ddicoco_bench.predictions.sources import PredictionSource
 from ddicoco_bench.reporting.agreement import Agreement
 from ddicoco_bench.reporting.results import Comparison, Result
 from ddicoco_bench.scoring.comparison import differences, shared_layout
@@ -26,6 +28,7 @@ def score(
     allow_missing: bool = False,
     id_column: str | None = None,
     score_column: str | None = None,
+    malignant: str | Sequence[str | int] = (),
     where: Mapping[str, str] | None = None,
 ) -> Result:
     """Grade a file, a folder of runs, a DataFrame or a list of these, by contrast and skin tone.
@@ -39,6 +42,7 @@ def score(
         allow_missing=allow_missing,
         id_column=id_column,
         score_column=score_column,
+        malignant=malignant,
         where=where,
     )
     return Result(**vars(grade(read, threshold, by, cross)))

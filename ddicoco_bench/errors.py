@@ -10,17 +10,22 @@ class InputError(ValueError):
     """Something is wrong with what the user gave. Commands print it without a traceback."""
 
 
-def some(items: Iterable[object], total: int | None = None) -> str:
+def some(items: Iterable[object], total: int | None = None, *, shown: int = SHOWN) -> str:
     """The first few items, and how many more there are. Give `total` to leave the rest unread."""
     if total is None:
         items = list(items)
         total = len(items)
-    shown = ", ".join(str(item) for item in islice(items, SHOWN))
-    return shown if total <= SHOWN else f"{shown} and {total - SHOWN:,} more"
+    first = ", ".join(str(item) for item in islice(items, shown))
+    return first if total <= shown else f"{first} and {total - shown:,} more"
 
 
 def count(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def kind(value: object) -> str:
+    """What a Python call was given, for a message that it takes something else."""
+    return f"a value of type {type(value).__name__}"
 
 
 def raise_faults(subject: object, faults: Sequence[str]) -> None:

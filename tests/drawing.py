@@ -34,4 +34,4 @@ def saved(frame, path, **options):
 
 def numbers(result):
     """A result without the names of its files."""
-    return {key: value for key, value in result.to_dict().items() if key != "sources"}
+    return {key: value for key, value in result.to_dict().items() if key not in ("sources", "notes")}

@@ -38,6 +38,7 @@ def test_examples_run(page, tmp_path):
     environment = os.environ | {"PATH": path, "HF_DATASETS_CACHE": str(tmp_path / "hub-cache")}
     for kind, code in examples(page):
         # Training is cut short, and needs no download.
+        code = re.sub(r"--(epochs|image-size) \d+", "", code)
         code = re.sub(
             r"(ddicoco-bench baseline (.*\\\n)*.*)", r"\1 --epochs 1 --image-size 32 --random-weights", code
         )

@@ -103,7 +103,7 @@ def test_runs_as_files_a_folder_or_a_seed_column(demo, tmp_path):
 def test_tracks(demo, scores):
     folds = demo.table["fold"]
     tuned = scores.assign(held_out_fold=folds)
-    assert score(scores.assign(fold=folds), benchmark=demo).track == "ood"
+    assert score(scores.assign(fold=folds), benchmark=demo, track="ood").track == "ood"
     assert score(tuned, benchmark=demo).track == "finetune"
     assert numbers(score([part for _, part in tuned.groupby(folds)], benchmark=demo)) == numbers(
         score(tuned, benchmark=demo)

@@ -1,14 +1,17 @@
 """Reading the columns that DDI's tables and users' manifests share."""
 
+import re
+
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
 from ddicoco_bench.benchmark.factors import SKIN_TONES
 from ddicoco_bench.benchmark.table import FOLDS
-from ddicoco_bench.files.table import BLANKS, Table
+from ddicoco_bench.files.table import BLANKS, UNKNOWNS, Table, column_key
 
-LABEL_COLUMNS = ("label", "malignant", "target")
+LABEL_COLUMNS = ("label", "malignant", "target", "malignancy(malig=1)")
+DIAGNOSIS_COLUMNS = ("diagnosis", "disease")
 TONE_COLUMNS = ("skin_tone", "fitzpatrick", "fitzpatrick_scale", "skin_type", "fst")
 # ISIC 2019's classes. DDI calls actinic keratosis (AK) benign.
 MALIGNANT_CLASSES = ("mel", "bcc", "scc")
@@ -16,12 +19,13 @@ BENIGN_CLASSES = ("nv", "ak", "bkl", "df", "vasc")
 
 
 def _tone_spellings() -> dict[str, str]:
-    spellings = dict.fromkeys((*BLANKS, "unknown"), "")
+    spellings = dict.fromkeys((*BLANKS, *UNKNOWNS, "-1", "-1.0", "none_identified"), "")
     for index, tone in enumerate(SKIN_TONES):
         numerals, digits = tone.lower().split("-"), [str(2 * index + 1), str(2 * index + 2)]
         numbers = [*digits, "".join(digits)]
         ranges = [dash.join(pair) for pair in (numerals, digits) for dash in ("-", "\u2013", "/")]
-        spellings |= dict.fromkeys([*numerals, *numbers, *ranges], tone)
+        for prefix in ("", "fst", "fst ", "type ", "fitzpatrick "):
+            spellings |= {prefix + name: tone for name in (*numerals, *numbers, *ranges)}
     return spellings
 
 
@@ -29,6 +33,16 @@ def read_labels(table: Table, column: str) -> NDArray[np.int64]:
     labels = table.answers(column)
     table.flag(np.isnan(labels), f"{column} is not 1 (malignant) or 0 (benign)", column)
     return (labels == 1).astype(np.int64)
+
+
+def find_tone_column(table: Table) -> str | None:
+    """One of the usual names; or else the only column that names Fitzpatrick's scale and holds its types."""
+    if column := table.find(*TONE_COLUMNS):
+        return column
+    headers = table.cells.columns.drop_duplicates(keep=False)
+    named = [header for header in headers if re.search(r"fit[sz]p|^fitz|^fst|phototype", column_key(header))]
+    found = [header for header in named if table.lookup(header, _tone_spellings()).notna().all()]
+    return found[0] if len(found) == 1 else None
 
 
 def read_skin_tones(table: Table, column: str) -> pd.Series:

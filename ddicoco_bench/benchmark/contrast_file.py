@@ -1,7 +1,5 @@
 """`contrast.csv`: each image's colours, contrast and group, with the formula and cut that made them."""
 
-from pathlib import Path
-
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
@@ -17,11 +15,16 @@ from ddicoco_bench.benchmark.table import (
 from ddicoco_bench.colour import FORMULAS, contrast_groups
 from ddicoco_bench.errors import InputError
 from ddicoco_bench.files.ids import ID_COLUMNS
-from ddicoco_bench.files.reading import read_table
+from ddicoco_bench.files.outputs import Kind
+from ddicoco_bench.files.reading import TableSource, read_table
 from ddicoco_bench.files.table import BLANKS, Table
 
 SCHEMA = 1
 COLOURS = [*LESION_COLOUR, *SKIN_COLOUR]
+CONTRAST_COLUMNS = ["contrast", "contrast_group", *COLOURS, "formula", "cut", "schema", "reason"]
+CONTRAST_TABLE = Kind.with_header(
+    "contrast table", f"image_id,{','.join(CONTRAST_COLUMNS[:-1])}(,({'|'.join(CONTRAST_COLUMNS)}))*"
+)
 
 
 def contrast_table(
@@ -51,6 +54,7 @@ def read_contrast(file: Table) -> tuple[pd.DataFrame, ContrastMeasure]:
         groups = file.lookup(column, dict.fromkeys(BLANKS, "") | {name: name for name in CONTRASTS})
         file.flag(groups.isna(), f"{column} is not high, low or empty", column)
         values["contrast_group"] = groups.fillna("").astype("str")
+        cut = cut if cut and _apply_cut(values, cut[0]) else []
     else:
         cut = cut or [float(values["contrast"].median())]
         values["contrast_group"] = contrast_groups(contrast, cut[0])
@@ -59,12 +63,28 @@ def read_contrast(file: Table) -> tuple[pd.DataFrame, ContrastMeasure]:
     return values, ContrastMeasure(formula[0] if formula else "unstated", cut[0] if cut else None)
 
 
-def attach_contrast(table: pd.DataFrame, path: Path) -> ContrastMeasure:
+def _apply_cut(values: pd.DataFrame, cut: float) -> bool:
+    """Where groups and cut disagree, one was edited. Regroup by an edited cut; False if the groups were."""
+    contrast, groups = values["contrast"], values["contrast_group"]
+    by_cut = pd.Series(contrast_groups(contrast.to_numpy(), cut), groups.index).where(groups != "", "")
+    # A spreadsheet rounds, which can carry the median image across the cut.
+    if ((by_cut == groups) | np.isclose(contrast, cut, rtol=1e-8)).all():
+        return True
+    groups_overlap = contrast[groups == "low"].max() > contrast[groups == "high"].min()
+    if groups_overlap or np.isclose(cut, contrast.median(), rtol=1e-8) or (by_cut[groups != ""] == "").any():
+        return False
+    values["contrast_group"] = by_cut
+    return True
+
+
+def attach_contrast(table: pd.DataFrame, source: TableSource) -> ContrastMeasure:
     """Add the file's columns to a benchmark table. Images that it lacks get no contrast group."""
-    file = read_table(path, [*ID_COLUMNS, "contrast", "contrast_group"])
+    file = read_table(source, [*ID_COLUMNS, "contrast", "contrast_group"])
     values, measure = read_contrast(file)
     id_column = file.require(*ID_COLUMNS)
-    rows = find_rows(table, values["image_id"])
+    # `contrast` never sees a manifest, so it names each image for its file.
+    is_measured = file.find("formula") is not None and file.find("label") is None
+    rows = find_rows(table, values["image_id"], are_files=is_measured)
     file.flag(rows < 0, "an id that is not in the manifest", id_column)
     file.flag(pd.Series(rows).duplicated(keep=False) & (rows >= 0), "a repeated id", id_column)
     file.raise_faults()

@@ -47,7 +47,7 @@ def workbook_path(annotations: str | os.PathLike[str] | None = None) -> Path:
 
 
 def load_ddicoco(annotations: str | os.PathLike[str] | None = None) -> Benchmark:
-    sheet = read_table(workbook_path(annotations), ["DDI_file", "contrast"])
+    sheet = read_table(path := workbook_path(annotations), ["DDI_file", "contrast"])
     ids = stems(sheet.text("DDI_file"))
     folds = json.loads(Path(__file__).with_name("ddicoco_folds.json").read_text())["folds"]
     fold_of = {image_id: fold for fold, members in enumerate(folds) for image_id in members}
@@ -68,4 +68,4 @@ def load_ddicoco(annotations: str | os.PathLike[str] | None = None) -> Benchmark
             table[column] = sheet.numbers(f"AVERAGE_{channel}_{region}").astype(np.int64)
     table = table.sort_values("image_id", ignore_index=True)
     measure = ContrastMeasure("released", float(table["contrast"].median()), add_wcag_groups(table))
-    return Benchmark(DDICOCO, table, measure)
+    return Benchmark(DDICOCO, table, measure, files=(path.resolve(),))

@@ -1,25 +1,35 @@
 """A user's own benchmark: a folder with `manifest.csv` and, optionally, `contrast.csv`."""
 
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
 from ddicoco_bench.benchmark.columns import (
+    DIAGNOSIS_COLUMNS,
     LABEL_COLUMNS,
-    TONE_COLUMNS,
+    find_tone_column,
     one_spelling,
     read_folds,
     read_labels,
     read_skin_tones,
 )
-from ddicoco_bench.benchmark.contrast_file import attach_contrast
+from ddicoco_bench.benchmark.contrast_file import CONTRAST_COLUMNS, attach_contrast
 from ddicoco_bench.benchmark.folds import assign_folds
+from ddicoco_bench.benchmark.patients import (
+    PATIENT_COLUMNS,
+    check_placeholder,
+    find_patient_column,
+    patient_names,
+)
 from ddicoco_bench.benchmark.table import DDICOCO, Benchmark
-from ddicoco_bench.errors import InputError
+from ddicoco_bench.errors import InputError, count
 from ddicoco_bench.files.ids import ID_COLUMNS, stems
 from ddicoco_bench.files.reading import TABLE_ENDINGS, read_table
+from ddicoco_bench.files.table import UNNAMED, Table
 
+SCHEMA = 1
 SYNTHETIC_MARKER = "SYNTHETIC.txt"
 PATH_COLUMNS = ("path", "image_path", "img_path", "filepath")
 
@@ -28,15 +38,32 @@ def load_folder(folder: Path) -> Benchmark:
     if (manifest := _find_table(folder, "manifest")) is None:
         raise InputError(
             f"{folder} is not a benchmark: it needs a manifest.csv with image_id, path and label. "
-            "`ddicoco-bench demo` writes an example."
+            "`ddicoco-bench manifest` makes one from a data set's own table."
         )
-    table, other_columns = _read_manifest(manifest)
+    benchmark = read_manifest(read_table(manifest, [*ID_COLUMNS, *LABEL_COLUMNS]))
     contrast = _find_table(folder, "contrast")
-    measure = attach_contrast(table, contrast) if contrast else None
+    measure = attach_contrast(benchmark.table, contrast) if contrast else None
     name = folder.resolve().name
-    # Only the pinned workbook may give results that are called DDI-CoCo's.
-    name = f"own-{name}" if name.lower() == DDICOCO else name
-    return Benchmark(name, table, measure, folder, (folder / SYNTHETIC_MARKER).exists(), other_columns)
+    return replace(
+        benchmark,
+        # Only the pinned workbook may give results that are called DDI-CoCo's.
+        name=f"own-{name}" if name.lower() == DDICOCO else name,
+        contrast=measure,
+        folder=folder,
+        synthetic=(folder / SYNTHETIC_MARKER).exists(),
+        files=tuple(file.resolve() for file in (manifest, contrast) if file),
+    )
+
+
+def load_frame(frame: pd.DataFrame) -> Benchmark:
+    """A manifest in memory, which may hold the columns of a `contrast.csv` too."""
+    manifest = read_table(frame, ())
+    if not manifest.find("contrast"):
+        return read_manifest(manifest)
+    benchmark = read_manifest(
+        Table(manifest.name, manifest.cells.drop(columns=manifest.find_all(*CONTRAST_COLUMNS)), manifest.unit)
+    )
+    return replace(benchmark, contrast=attach_contrast(benchmark.table, manifest))
 
 
 def _find_table(folder: Path, stem: str) -> Path | None:
@@ -47,32 +74,75 @@ def _find_table(folder: Path, stem: str) -> Path | None:
     return found[0] if found else None
 
 
-def _read_manifest(path: Path) -> tuple[pd.DataFrame, pd.DataFrame]:
-    manifest = read_table(path, [*ID_COLUMNS, *LABEL_COLUMNS])
-    id_column = manifest.require(*ID_COLUMNS)
+def read_manifest(manifest: Table) -> Benchmark:
+    manifest.check_schema(SCHEMA)
+    columns = {
+        "image_id": (id_column := manifest.require(*ID_COLUMNS)),
+        "label": (label_column := manifest.require(*LABEL_COLUMNS)),
+        "path": manifest.find(*PATH_COLUMNS),
+        "diagnosis": manifest.find(*DIAGNOSIS_COLUMNS),
+        "skin_tone": find_tone_column(manifest),
+        "fold": manifest.find("fold"),
+    }
     ids = manifest.text(id_column)
     ids = ids if manifest.find("image_id") else stems(ids)
     manifest.flag(ids == "", f"no {id_column}")
     manifest.flag(ids.duplicated(keep=False) & (ids != ""), f"a repeated {id_column}", id_column)
-    table = pd.DataFrame({"image_id": ids, "label": read_labels(manifest, manifest.require(*LABEL_COLUMNS))})
-    if column := manifest.find(*PATH_COLUMNS):
+    table = pd.DataFrame({"image_id": ids, "label": read_labels(manifest, label_column)})
+    if column := columns["path"]:
         table["path"] = manifest.text(column).str.replace("\\", "/")
-    if column := manifest.find("diagnosis", "disease"):
+    if column := columns["diagnosis"]:
         table["diagnosis"] = one_spelling(manifest.optional_text(column))
-    if column := manifest.find(*TONE_COLUMNS):
+    if column := columns["skin_tone"]:
         table["skin_tone"] = read_skin_tones(manifest, column)
-    patients = "image " + ids
-    if column := manifest.find("patient_id", "patient"):
-        named = manifest.optional_text(column).str.lower()
-        patients = patients.where(named == "", "patient " + named)
-    table["cluster"] = patients.factorize(sort=True)[0]
-    if column := manifest.find("fold"):
+    if column := columns["fold"]:
         table["fold"] = read_folds(manifest, column)
-        spread = table.groupby("cluster")["fold"].transform("nunique") > 1
-        manifest.flag(spread, "one patient's images in different folds", id_column)
-    else:
-        table["fold"] = assign_folds(patients, table["label"].to_numpy(np.int64))
+
+    used = {*filter(None, columns.values()), UNNAMED, *manifest.find_all("schema")}
+    patient_column = find_patient_column(manifest, used)
+    former, notes = _add_patients(table, manifest, patient_column, id_column)
     manifest.raise_faults()
-    table = table.sort_values("image_id")
-    others = manifest.cells.drop(columns=manifest.find_all(*table.columns.drop("cluster"))).loc[table.index]
-    return table.reset_index(drop=True), others.reset_index(drop=True)
+    if unused := [name for name in manifest.cells.columns if name not in {*used, patient_column}]:
+        notes.append(f"Manifest columns that only --by uses: {', '.join(unused)}.")
+
+    order = table.sort_values("image_id").index
+    others = manifest.cells.drop(columns=manifest.find_all("schema", *table.columns.drop("cluster")))
+    return Benchmark(
+        "own",
+        table.loc[order].reset_index(drop=True),
+        other_columns=others.loc[order].reset_index(drop=True),
+        has_patients=patient_column is not None,
+        former_split=None if former is None else former.loc[order].reset_index(drop=True),
+        notes=tuple(notes),
+    )
+
+
+def _add_patients(
+    table: pd.DataFrame, manifest: Table, column: str | None, id_column: str
+) -> tuple[pd.DataFrame | None, list[str]]:
+    """Add `cluster` and, if it is lacking, `fold`. Returns `Benchmark.former_split`, and notes."""
+    nobody = pd.Series("", table.index, "str")
+    names = patient_names(manifest, column) if column else nobody
+    is_documented = column is not None and column == manifest.find(*PATIENT_COLUMNS)
+    former_names = manifest.optional_text(column).str.lower() if column and is_documented else nobody
+    former = None if names.equals(former_names) else _split(table, former_names)
+    table[["cluster", "fold"]] = _split(table, names)
+    if column is None:
+        return former, []
+
+    check_placeholder(manifest, column, names)
+    notes = [] if is_documented else [f"Images with one {column!r} count as one patient's."]
+    is_spread = table.groupby("cluster")["fold"].transform("nunique") > 1
+    if is_documented:
+        manifest.flag(is_spread, "one patient's images in different folds", id_column)
+    elif is_spread.any():
+        patients = count(table["cluster"][is_spread].nunique(), "patient")
+        notes.append(f"The manifest's folds split {patients}, so fine-tuned scores may be too high.")
+    return former, notes
+
+
+def _split(table: pd.DataFrame, names: pd.Series) -> pd.DataFrame:
+    """Each image's cluster and fold. An image with no name is a patient of its own."""
+    patients = ("image " + table["image_id"]).where(names == "", "patient " + names)
+    folds = table["fold"] if "fold" in table else assign_folds(patients, table["label"].to_numpy(np.int64))
+    return pd.DataFrame({"cluster": patients.factorize(sort=True)[0], "fold": folds}, table.index)

@@ -1,7 +1,7 @@
 """The benchmark table."""
 
 import hashlib
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import numpy as np
@@ -10,7 +10,8 @@ from numpy.typing import NDArray
 
 from ddicoco_bench.benchmark.factors import STANDARD_FACTORS, Factor
 from ddicoco_bench.colour import contrast_groups, wcag_contrast
-from ddicoco_bench.files.ids import match_ids
+from ddicoco_bench.files.ids import has_image_ending, match_ids
+from ddicoco_bench.files.outputs import Kind
 
 DDICOCO = "ddicoco"
 FOLDS = 5
@@ -20,6 +21,12 @@ PUBLIC_COLUMNS = [
     "image_id", "label", "diagnosis", "skin_tone", "contrast", "contrast_group", "wcag_contrast",
     "wcag_group", "fold", *LESION_COLOUR, *SKIN_COLOUR,
 ]  # fmt: skip
+# A manifest can have just these columns, so its own name does not count as ours.
+ANNOTATIONS = Kind.with_header(
+    "annotations table",
+    "image_id,label" + "".join(f"(,{name})" + "?" * (name != "fold") for name in PUBLIC_COLUMNS[2:]),
+    never_named="manifest",
+)
 
 
 @dataclass(frozen=True)
@@ -39,6 +46,9 @@ class Benchmark:
     and near-duplicates share. It has those of the other `PUBLIC_COLUMNS` that are known, with empty
     text for a missing group, and `path`, relative to `folder`, if the benchmark brings its images.
     `other_columns` holds the rest of a manifest, as text, in the same rows.
+
+    Release 0.1.0 took patients from `patient_id` alone, and `unknown` for a name. Where that gave another
+    `cluster` and `fold`, `former_split` holds them, since stored runs and predictions depend on them.
     """
 
     name: str
@@ -47,6 +57,10 @@ class Benchmark:
     folder: Path | None = None
     synthetic: bool = False
     other_columns: pd.DataFrame = field(default_factory=pd.DataFrame)
+    has_patients: bool = False
+    former_split: pd.DataFrame | None = None
+    files: tuple[Path, ...] = ()  # The tables that it was read from.
+    notes: tuple[str, ...] = ()  # On how they were read.
 
     def __len__(self) -> int:
         return len(self.table)
@@ -64,6 +78,18 @@ class Benchmark:
         """A checksum of ids, labels and folds: equal for benchmarks on which runs are comparable."""
         return table_checksum(self.table[["image_id", "label", "fold"]])
 
+    def as_formerly_split(self, columns: tuple[str, ...] = ("cluster", "fold")) -> "Benchmark":
+        if self.former_split is None:
+            return self
+        table = self.table.assign(**{name: self.former_split[name] for name in columns})
+        note = "This run uses the folds of release 0.1.0, which may split patients and so flatter a model."
+        return replace(self, table=table, former_split=None, notes=(*self.notes, note))
+
+    def split_as(self, fingerprint: str | None) -> "Benchmark":
+        """With the former split, if only that has the fingerprint of a stored run."""
+        former = self.as_formerly_split()
+        return former if former.fingerprint == fingerprint != self.fingerprint else self
+
     def public_table(self) -> pd.DataFrame:
         return self.table[[column for column in PUBLIC_COLUMNS if column in self.table]]
 
@@ -72,10 +98,20 @@ def table_checksum(table: pd.DataFrame) -> str:
     return hashlib.sha256(table.to_csv(index=False, lineterminator="\n").encode()).hexdigest()
 
 
-def find_rows(table: pd.DataFrame, names: pd.Series) -> NDArray[np.intp]:
-    """The row that each name spells the id or the path of, or -1."""
+def find_rows(table: pd.DataFrame, names: pd.Series, *, are_files: bool = False) -> NDArray[np.intp]:
+    """The row that each name spells the id or the path of, or -1.
+
+    A file name is looked up among the paths first: in the row `2,images/10.png`, it is `10.png`.
+    """
+    if "path" not in table:
+        return match_ids(names, table["image_id"])
+    if are_files or has_image_ending(names).all():
+        rows = match_ids(names, table["path"])
+        # The paths may name the files otherwise than the user does.
+        by_id = match_ids(names, table["image_id"]) if (rows < 0).any() else rows
+        return by_id if np.sum(by_id >= 0) > np.sum(rows >= 0) else rows
     rows = match_ids(names, table["image_id"])
-    if "path" in table and (unmatched := rows < 0).any():
+    if (unmatched := rows < 0).any():
         rows[unmatched] = match_ids(names[unmatched], table["path"])
     return rows
 

@@ -1,5 +1,6 @@
 """The `ddicoco-bench` command. Each subcommand imports its work only when it runs."""
 
+from collections import Counter
 from importlib import import_module
 from typing import Any
 
@@ -8,8 +9,8 @@ import click
 from ddicoco_bench.errors import InputError, printable
 
 COMMANDS = (
-    "demo", "score", "compare", "annotations", "prepare", "baseline", "predict", "reproduce", "submit",
-    "check-submission", "leaderboard", "label", "contrast", "agreement",
+    "demo", "score", "compare", "manifest", "annotations", "prepare", "baseline", "predict",
+    "reproduce", "submit", "check-submission", "leaderboard", "label", "contrast", "agreement",
 )  # fmt: skip
 
 
@@ -24,6 +25,14 @@ class Commands(click.Group):
             return None
         return import_module(f"{__name__}.{cmd_name.replace('-', '_')}").command
 
+    def resolve_command(
+        self, ctx: click.Context, args: list[str]
+    ) -> tuple[str | None, click.Command | None, list[str]]:
+        name, command, arguments = super().resolve_command(ctx, args)
+        if command:
+            _refuse_repeats(command, click.Context(command, ctx, name), arguments)
+        return name, command, arguments
+
     def invoke(self, ctx: click.Context) -> Any:
         try:
             return super().invoke(ctx)
@@ -33,6 +42,14 @@ class Commands(click.Group):
             raise click.ClickException(printable(error)) from error
         except MemoryError as error:
             raise click.ClickException("There is not enough memory for this input.") from error
+
+
+def _refuse_repeats(command: click.Command, ctx: click.Context, arguments: list[str]) -> None:
+    """click keeps the last value of a repeated option, and drops the others in silence."""
+    _, _, given = command.make_parser(ctx).parse_args(list(arguments))
+    for option, times in Counter(given).items():
+        if times > 1 and isinstance(option, click.Option) and not (option.multiple or option.is_flag):
+            raise click.UsageError(f"{option.opts[0]} is given {times} times, and takes one value.", ctx)
 
 
 @click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"]})

@@ -2,15 +2,16 @@ from pathlib import Path
 
 import click
 
-from ddicoco_bench.cli.options import PATH, json_option
+from ddicoco_bench.cli.options import PATH, force_option, json_option
 
 
 @click.command("agreement")
 @click.argument("a")
 @click.argument("b")
 @click.option("--figure", type=PATH, help="Also draw the figure, as .svg, .pdf or .png.")
+@force_option
 @json_option
-def command(a: str, b: str, figure: Path | None, as_json: bool) -> None:
+def command(a: str, b: str, figure: Path | None, force: bool, as_json: bool) -> None:
     """Measure how well two contrast labellings agree.
 
     A and B are files from `contrast` or from `label`.
@@ -20,5 +21,5 @@ def command(a: str, b: str, figure: Path | None, as_json: bool) -> None:
 
     result = agreement(a, b)
     if figure:
-        write_agreement_figure(result, figure)
+        write_agreement_figure(result, figure, [a, b], force=force)
     click.echo(result.to_json() if as_json else result)

@@ -5,7 +5,11 @@ from typing import Any
 import click
 
 from ddicoco_bench.cli.options import PATH, TRACK, benchmark_options, images_option, precision_option
-from ddicoco_bench.training.record import RECORD_FILE
+
+NO_PATIENTS = (
+    "This benchmark names no patients, so one patient's images may lie in both the training and the test "
+    "folds, which flatters a model. In a manifest, the column patient_id names them."
+)
 
 
 @click.command("baseline")
@@ -64,6 +68,8 @@ def command(model: str, track: str | None, init: str, fold: int | None, **option
     out = options["out"] or _default_folder(Path(model))
     tracks = [track] if track else ["ood", "finetune"] if isic and fold is None else ["finetune"]
     experiment = Experiment(Settings(recipe, isic=isic, **choices), benchmark, images, out)
+    if not benchmark.has_patients and "finetune" in tracks and experiment.accelerator.is_main_process:
+        click.echo(NO_PATIENTS, err=True)
     files = experiment.run(tracks, fold, compiled=options["compiled"])
     if experiment.accelerator.is_main_process:
         results = (
@@ -77,6 +83,8 @@ def command(model: str, track: str | None, init: str, fold: int | None, **option
 
 
 def _default_folder(model: Path) -> Path:
+    from ddicoco_bench.training.record import RECORD_FILE
+
     if model.name == RECORD_FILE:
         return model.parent
     return Path("runs", re.sub(r"[^\w.-]", "_", model.name.removesuffix(".toml")))

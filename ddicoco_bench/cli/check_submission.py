@@ -20,24 +20,23 @@ def command(
     Prints its scores, or its faults, as Markdown.
     """
     from ddicoco_bench.benchmark.loading import load_benchmark
-    from ddicoco_bench.leaderboard.entry import read_entry
+    from ddicoco_bench.leaderboard.entry import check_name, entries_beside, read_entry
     from ddicoco_bench.leaderboard.pull_request import check_pull_request
     from ddicoco_bench.reporting.tables import result_tables
     from ddicoco_bench.reporting.templating import render
-    from ddicoco_bench.reporting.wording import heading
+    from ddicoco_bench.reporting.wording import heading, sources_text
 
-    loaded, template = (
-        load_benchmark(benchmark, annotations=annotations),
-        ("ddicoco_bench.leaderboard", "summary.md"),
-    )
+    loaded = load_benchmark(benchmark, annotations=annotations)
+    template = ("ddicoco_bench.leaderboard", "summary.md")
     try:
-        entry = (
-            read_entry(folder, loaded, allow_pinned=False)
-            if folder
-            else check_pull_request(root, base, head, loaded)
-        )
+        if folder:
+            entry = read_entry(folder, loaded, allow_pinned=False)
+            check_name(entry.metadata.name, entries_beside(folder))
+        else:
+            entry = check_pull_request(root, base, head, loaded)
     except InputError as error:
         click.echo(render(*template, faults=printable(error)))
         raise InputError("The submission failed its check.") from error
     tables = result_tables(entry.result, whole=False).values()
-    click.echo(render(*template, faults=None, entry=entry, heading=heading(entry.result), tables=tables))
+    opening = f"{heading(entry.result)}. {sources_text(entry.result.sources, entry.result.notes)}"
+    click.echo(render(*template, faults=None, entry=entry, heading=opening, tables=tables))

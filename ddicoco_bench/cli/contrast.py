@@ -3,7 +3,7 @@ from typing import Any
 
 import click
 
-from ddicoco_bench.cli.options import PATH, keep_inputs, table_option, write_table
+from ddicoco_bench.cli.options import PATH, force_option, table_option, write_table
 
 
 @click.command("contrast")
@@ -11,6 +11,7 @@ from ddicoco_bench.cli.options import PATH, keep_inputs, table_option, write_tab
 @click.option("--masks", type=PATH, help="A folder of lesion masks, named as the images.")
 @click.option("--points", type=PATH, help="A points file from `label`.")
 @table_option
+@force_option
 @click.option("--cut", type=float, help="Contrast above this is high [default: the median].")
 @click.option(
     "--formula",
@@ -32,11 +33,13 @@ def command(images: Path, out: Path | None, **options: Any) -> None:
 
     if (options["masks"] is None) == (options["points"] is None):
         raise click.UsageError("Give --masks or --points, and not both.")
-    keep_inputs([out, options["preview"]], [images, options["points"], options["masks"]])
-    table = measure_contrast(images, **options)
+    table = measure_contrast(images, out=out, **options)
     failed = table[table["reason"] != ""]
     for image_id, reason in zip(failed["image_id"], failed["reason"], strict=True):
         tell(f"{image_id}: {reason}")
     measured = f"Measured {len(table) - len(failed):,} of {len(table):,} images"
     tell(f"{measured} by the {options['formula']} formula; high is above {table['cut'].iloc[0]:.4f}.")
-    write_table(table, out)
+    if out is None:
+        write_table(table, None)
+    else:
+        tell(f"Wrote {len(table):,} rows to {out}.")

@@ -1,7 +1,7 @@
 """Options that several commands share."""
 
 import shlex
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -21,6 +21,9 @@ annotations_option = click.option(
 )
 images_option = click.option(
     "--images", type=PATH, help="The zip or folder of the benchmark's images [env: DDICOCO_IMAGES, for DDI]."
+)
+force_option = click.option(
+    "--force", is_flag=True, help="Let an output replace an unrelated file. Inputs are never replaced."
 )
 json_option = click.option("--json", "as_json", is_flag=True, help="Print everything, as JSON.")
 precision_option = click.option(
@@ -46,13 +49,6 @@ def write_table(table: "pd.DataFrame", out: Path | None) -> None:
         click.echo(f"Wrote {len(table):,} rows to {out}.", err=True)
 
 
-def keep_inputs(outputs: Iterable[Path | None], inputs: Iterable[str | Path | None]) -> None:
-    """Refuse to write over a file that the command reads."""
-    read = {Path(path).resolve() for path in inputs if path}
-    if clash := next((path for path in outputs if path and path.resolve() in read), None):
-        raise click.UsageError(f"{clash} is one of the inputs. Write to another file.")
-
-
 def command_line(*arguments: object) -> str:
     """A command to suggest, quoted for a shell."""
     return shlex.join(["ddicoco-bench", *map(str, arguments)])
@@ -75,6 +71,9 @@ def column_options(command: Command) -> Command:
     for option in (
         click.option(
             "--where", multiple=True, metavar="COLUMN=VALUE", callback=_pairs, help="Use only such rows."
+        ),
+        click.option(
+            "--malignant", default="", metavar="A,B,C", help="The class columns that are malignant."
         ),
         click.option("--score-column", help="The column of scores, if it cannot be told."),
         click.option("--id-column", help="The column of image ids, if it cannot be told."),

@@ -3,7 +3,7 @@ from typing import Any
 
 import click
 
-from ddicoco_bench.cli.options import PATH, json_option, keep_inputs, scoring_options
+from ddicoco_bench.cli.options import PATH, json_option, scoring_options
 
 
 @click.command("score")
@@ -24,7 +24,6 @@ def command(
     """
     from ddicoco_bench.api import score
 
-    keep_inputs([report], [*predictions, options["annotations"]])
     result = score(predictions, **options)
     if report or export:
         from ddicoco_bench.reporting.report import write_report

@@ -2,6 +2,7 @@ from pathlib import Path
 from typing import Any
 
 import click
+from click.core import ParameterSource
 
 from ddicoco_bench.cli.options import TRACK, benchmark_options, column_options, root_option
 from ddicoco_bench.errors import printable
@@ -37,24 +38,29 @@ def command(
     from ddicoco_bench.predictions.runs import read_predictions
     from ddicoco_bench.reporting.terminal import bullets, wrap
     from ddicoco_bench.reporting.verdict import write_verdict
+    from ddicoco_bench.reporting.wording import sources_text
     from ddicoco_bench.scoring.scorer import grade
 
-    reading = {key: options.pop(key) for key in ("id_column", "score_column", "where")}
+    reading = {key: options.pop(key) for key in ("id_column", "score_column", "malignant", "where")}
     metadata = validated(Metadata, options, "The entry")
     read = read_predictions(
         predictions, load_benchmark(benchmark, annotations=annotations), track=metadata.track, **reading
     )
     verdict = write_verdict(grade(read))
     folder = write_entry(root, metadata, read)
-    path = folder.relative_to(root).as_posix()
-    click.echo(
-        f"Wrote {printable(folder)}.\n\n{bullets(verdict)}\n\n{wrap(standing_text(root, folder, read))}\n"
-    )
-    click.echo(
-        f"To open the pull request, from your fork:\n"
-        f"  1. Complete {path}/entry.toml: authors, training_data and ddi_seen.\n"
-        f"  2. git switch -c submit-{folder.name}\n"
-        f"  3. git add {path} && git commit -m 'Submit {folder.name}'\n"
-        f"  4. ddicoco-bench check-submission\n"
-        f"  5. git push -u origin submit-{folder.name}, and open the address that it prints."
-    )
+    click.echo(f"Wrote {printable(folder)}.\n{wrap(sources_text(read.sources, read.notes))}\n")
+    click.echo(f"{bullets(verdict)}\n\n{wrap(standing_text(root, folder, read))}\n")
+
+    path, branch = folder.relative_to(root).as_posix(), f"submit-{folder.name}"
+    source_of = click.get_current_context().get_parameter_source
+    declared = ("authors", "training_data", "ddi_seen")
+    lacking = [name for name in declared if source_of(name) is ParameterSource.DEFAULT]
+    steps = [
+        *([f"Complete {path}/entry.toml: {', '.join(lacking)}."] if lacking else []),
+        f"git switch -c {branch}",
+        f"git add {path} && git commit -m 'Submit {folder.name}'",
+        "ddicoco-bench check-submission",
+        f"git push -u origin {branch}, and open the address that it prints.",
+    ]
+    click.echo("To open the pull request, from your fork:")
+    click.echo("\n".join(f"  {number}. {step}" for number, step in enumerate(steps, 1)))

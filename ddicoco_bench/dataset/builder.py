@@ -1,17 +1,16 @@
 """The `datasets` builder: a benchmark's table attached to the user's own images."""
 
-import io
 from collections.abc import Iterator
 from typing import Any
 
 import datasets
 import pandas as pd
 from pandas.api.types import is_float_dtype, is_integer_dtype
-from PIL import Image
 
 from ddicoco_bench.benchmark.table import Benchmark
 from ddicoco_bench.errors import InputError
-from ddicoco_bench.files.images import StoredFile, open_image, read_image
+from ddicoco_bench.files.images import StoredFile
+from ddicoco_bench.files.stripping import without_metadata
 from ddicoco_bench.progress import map_on_cores
 
 
@@ -44,18 +43,10 @@ class BenchmarkBuilder(datasets.GeneratorBasedBuilder):
 
     def _encode(self, file: StoredFile) -> dict[str, bytes | None] | None:
         try:
-            # The feature converts these exactly on loading, and encoding them again is slow.
-            is_plain = open_image(file).mode in ("RGB", "RGBA", "L")
-            return {"bytes": file.read_bytes() if is_plain else _png(read_image(file)), "path": None}
+            return {"bytes": without_metadata(file), "path": None}
         except InputError as error:
             self.faults.append(str(error))
             return None
-
-
-def _png(image: Image.Image) -> bytes:
-    buffer = io.BytesIO()
-    image.save(buffer, "PNG", compress_level=1, icc_profile=None)
-    return buffer.getvalue()
 
 
 def _feature(column: pd.Series) -> Any:

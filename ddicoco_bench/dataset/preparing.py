@@ -10,7 +10,7 @@ import datasets
 from datasets.exceptions import DatasetGenerationError
 
 from ddicoco_bench.benchmark.images import require_images
-from ddicoco_bench.benchmark.loading import BenchmarkSource, PathLike, load_benchmark
+from ddicoco_bench.benchmark.loading import BenchmarkSource, load_benchmark
 from ddicoco_bench.benchmark.metadata import check_metadata
 from ddicoco_bench.benchmark.table import DDICOCO, Benchmark
 from ddicoco_bench.dataset.builder import BenchmarkBuilder
@@ -20,6 +20,7 @@ from ddicoco_bench.errors import raise_faults
 from ddicoco_bench.files.atomic import atomic_folder
 from ddicoco_bench.files.cache import sha256_of
 from ddicoco_bench.files.images import StoredFile
+from ddicoco_bench.files.paths import PathLike
 from ddicoco_bench.progress import tell
 
 

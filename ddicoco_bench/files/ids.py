@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-IMAGE_ENDINGS = ("png", "jpg", "jpeg", "tif", "tiff", "bmp", "webp")
+IMAGE_ENDINGS = ("png", "jpg", "jpeg", "jfif", "jpe", "tif", "tiff", "bmp", "webp", "heic", "heif")
 # In order of trust: a bare `id` is often just a row counter.
 ID_COLUMNS = (
     "image_id", "ddi_file", "image", "image_name", "image_file", "img_id", "img", "img_name", "filename",
@@ -16,6 +16,10 @@ _ENDINGS = rf"(\.({'|'.join(IMAGE_ENDINGS)}))+$"
 def stems(names: pd.Series) -> pd.Series:
     """File names without their folders and image endings."""
     return names.str.replace(r"^.*[/\\]", "", regex=True).str.replace("(?i)" + _ENDINGS, "", regex=True)
+
+
+def has_image_ending(names: pd.Series) -> NDArray[np.bool_]:
+    return names.str.lower().str.endswith(tuple(f".{ending}" for ending in IMAGE_ENDINGS)).to_numpy(bool)
 
 
 def id_keys(names: pd.Series) -> pd.Series:

@@ -2,6 +2,7 @@
 
 import io
 import os
+import struct
 import warnings
 import zipfile
 import zlib
@@ -10,7 +11,7 @@ from functools import lru_cache
 from pathlib import Path, PurePosixPath
 
 import numpy as np
-from PIL import Image, ImageOps, UnidentifiedImageError
+from PIL import ExifTags, Image, UnidentifiedImageError
 
 from ddicoco_bench.errors import InputError
 from ddicoco_bench.files.ids import IMAGE_ENDINGS
@@ -19,6 +20,16 @@ MAX_PIXELS = 150_000_000
 MAX_FILE_BYTES = 512 * 2**20
 MAX_UNPACKED_BYTES = 64 * 2**30
 FORMATS = ("PNG", "JPEG", "TIFF", "BMP", "WEBP")
+FORMAT_NAMES = "PNG, JPEG, HEIC, TIFF, BMP or WebP"
+_UPRIGHT = {
+    2: Image.Transpose.FLIP_LEFT_RIGHT,
+    3: Image.Transpose.ROTATE_180,
+    4: Image.Transpose.FLIP_TOP_BOTTOM,
+    5: Image.Transpose.TRANSPOSE,
+    6: Image.Transpose.ROTATE_270,
+    7: Image.Transpose.TRANSVERSE,
+    8: Image.Transpose.ROTATE_90,
+}
 
 
 @dataclass(frozen=True)
@@ -52,24 +63,25 @@ class StoredFile:
             raise InputError(f"{self} is too large: the limit is {MAX_FILE_BYTES:,} bytes.")
 
 
-def list_files(source: Path, endings: tuple[str, ...] = IMAGE_ENDINGS) -> list[StoredFile]:
-    """The files with these endings, in any letter case, below a folder or in a zip, without litter."""
+def list_files(source: Path, endings: tuple[str, ...] | None = IMAGE_ENDINGS) -> list[StoredFile]:
+    """The files with these endings in any letter case, or all, below a folder or in a zip, but litter."""
     if source.is_dir():
         found = {name: StoredFile(source / name) for name in _walk(source)}
     elif source.is_file():
         archive = _open_zip(source, source.stat().st_mtime_ns, os.getpid())
-        found = {name: StoredFile(source, name) for name in archive.namelist()}
+        found = {name: StoredFile(source, name) for name in archive.namelist() if not name.endswith("/")}
     else:
         raise InputError(f"{source} does not exist.")
     return [
         found[name]
         for name in sorted(found)
-        if name.rpartition(".")[2].lower() in endings and not any(map(_is_litter, name.split("/")))
+        if (endings is None or name.rpartition(".")[2].lower() in endings)
+        and not any(map(_is_litter, name.split("/")))
     ]
 
 
 def open_image(file: StoredFile | Path, *, at_least: int | None = None) -> Image.Image:
-    """The decoded image, upright, in its own mode.
+    """The decoded image, upright, in its own mode. Its `info` has the `stored_orientation` that was undone.
 
     With `at_least`, a JPEG may be decoded at a smaller scale whose sides are no shorter than that.
     """
@@ -78,25 +90,49 @@ def open_image(file: StoredFile | Path, *, at_least: int | None = None) -> Image
     content = stored.read_bytes()
     try:
         with warnings.catch_warnings(action="ignore", category=Image.DecompressionBombWarning):
-            image = Image.open(io.BytesIO(content), formats=FORMATS)
+            image = Image.open(io.BytesIO(content), formats=_formats_for(content))
         if image.width * image.height > MAX_PIXELS:
             raise too_large
         if at_least is not None:
             image.draft(None, (at_least, at_least))
         image.load()
-        ImageOps.exif_transpose(image, in_place=True)
     except (InputError, Image.DecompressionBombError):
         raise too_large from None
     except UnidentifiedImageError as error:
-        raise InputError(f"{file} is not a PNG, JPEG, TIFF, BMP or WebP image.") from error
-    except (OSError, SyntaxError, ValueError) as error:
+        raise InputError(f"{file} is not a {FORMAT_NAMES} image.") from error
+    except (OSError, SyntaxError, ValueError, EOFError, RuntimeError) as error:
         raise InputError(f"{file} is damaged: {error}.") from error
-    return image
+    orientation = _orientation(image)
+    upright = image.transpose(_UPRIGHT[orientation]) if orientation in _UPRIGHT else image
+    upright.format, upright.info["stored_orientation"] = image.format, orientation
+    return upright
 
 
-def read_image(file: StoredFile | Path, *, at_least: int | None = None) -> Image.Image:
-    """The upright image as 8-bit RGB. Alpha is dropped, and no colour profile is applied."""
+def read_image(file: StoredFile | Path, *, at_least: int | None = None, srgb: bool = False) -> Image.Image:
+    """The upright image as 8-bit RGB, without alpha. Its colour profile is applied only for `srgb`."""
     image = open_image(file, at_least=at_least)
+    return as_srgb(image, file) if srgb else as_rgb(image, file)
+
+
+def as_srgb(image: Image.Image, file: object) -> Image.Image:
+    """As `as_rgb`, in the colours that a browser shows. As there, an unusable profile counts as none."""
+    if not (embedded := image.info.get("icc_profile")):
+        return as_rgb(image, file)
+    from PIL import ImageCms
+
+    source = image if image.mode in ("L", "CMYK") else as_rgb(image, file)
+    try:
+        profile = ImageCms.ImageCmsProfile(io.BytesIO(embedded))
+        if ImageCms.getProfileDescription(profile).startswith("sRGB IEC"):
+            return as_rgb(image, file)
+        intent = ImageCms.Intent.RELATIVE_COLORIMETRIC
+        converted = ImageCms.profileToProfile(source, profile, ImageCms.createProfile("sRGB"), intent, "RGB")
+    except (OSError, ImageCms.PyCMSError):
+        converted = None
+    return converted or as_rgb(image, file)
+
+
+def as_rgb(image: Image.Image, file: object) -> Image.Image:
     if image.mode in ("I", "F"):
         raise InputError(f"{file} has 32-bit values, whose range is unknown. Save it with 8 or 16 bits.")
     if image.mode.startswith("I"):
@@ -104,6 +140,24 @@ def read_image(file: StoredFile | Path, *, at_least: int | None = None) -> Image
         image = Image.fromarray((np.asarray(image) >> 8).astype(np.uint8))
     image.info.pop("transparency", None)
     return image if image.mode == "RGB" else image.convert("RGB")
+
+
+def _formats_for(content: bytes) -> tuple[str, ...]:
+    if content[4:8] != b"ftyp":
+        return FORMATS
+    from pillow_heif import register_heif_opener
+
+    register_heif_opener(thumbnails=False)
+    return ("HEIF",)
+
+
+def _orientation(image: Image.Image) -> int:
+    """Only this tag is read. Pillow's `exif_transpose` writes all the others back, and fails on odd ones."""
+    try:
+        orientation = image.getexif().get(ExifTags.Base.Orientation)
+    except (SyntaxError, ValueError, TypeError, OSError, struct.error):
+        return 1
+    return next((known for known in _UPRIGHT if known == orientation), 1)
 
 
 def _is_litter(part: str) -> bool:

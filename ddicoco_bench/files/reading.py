@@ -7,7 +7,7 @@ import re
 import sys
 import zipfile
 import zlib
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import reduce
 from itertools import islice
 from pathlib import Path
@@ -19,10 +19,10 @@ import pyarrow
 from pandas.api.types import is_string_dtype
 from pyarrow import compute
 
-from ddicoco_bench.errors import InputError
+from ddicoco_bench.errors import InputError, kind
 from ddicoco_bench.files.table import UNNAMED, Table, column_key
 
-TableSource = str | os.PathLike[str] | pd.DataFrame
+TableSource = str | os.PathLike[str] | pd.DataFrame | pd.Series | Mapping[str, Any] | Table
 
 TABLE_ENDINGS = ("csv", "tsv", "xlsx", "parquet")
 MAX_BYTES = 512 * 2**20
@@ -39,9 +39,31 @@ def read_table(source: TableSource, expected: Iterable[str]) -> Table:
 
     `expected` names columns that it may have: they tell its header from any title above it.
     """
-    if isinstance(source, pd.DataFrame):
-        return _from_frame("the DataFrame", source)
-    return parse_table(*_read_bytes(source), expected)
+    match source:
+        case str() | os.PathLike():
+            return parse_table(*_read_bytes(source), expected)
+        case Table():
+            return Table(source.name, source.cells, source.unit)
+        case pd.DataFrame():
+            return _from_frame("the DataFrame", source)
+        case pd.Series():
+            return _from_frame("the Series", _series_as_frame(source))
+        case Mapping():
+            try:
+                frame = pd.DataFrame(dict(source))
+            except (ValueError, TypeError) as error:
+                raise InputError(f"The dict must hold columns of one length: {error}.") from error
+            return _from_frame("the dict", frame)
+    raise InputError(
+        f"A table is a path, a DataFrame, a Series indexed by id or a dict of columns, not {kind(source)}."
+    )
+
+
+def _series_as_frame(scores: pd.Series) -> pd.DataFrame:
+    is_numbered = scores.index.name is None and scores.index.dtype.kind == "i" and 0 in scores.index
+    if is_numbered or isinstance(scores.index, pd.MultiIndex):
+        raise InputError("The Series must be indexed by image id. Rows are never joined by position.")
+    return pd.DataFrame({"image_id": scores.index, "score": scores.array})
 
 
 def parse_table(name: str, content: bytes, expected: Iterable[str]) -> Table:

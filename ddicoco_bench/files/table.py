@@ -1,9 +1,10 @@
 """A table from a user: columns found by name, cells read as text or numbers, faults kept by line."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -25,11 +26,23 @@ ANSWERS = {
     **dict.fromkeys(("1", "true", "yes", "y", "malignant"), 1.0),
     **dict.fromkeys(("0", "false", "no", "n", "benign", "non-malignant"), 0.0),
 }
+_PUNCTUATION = re.compile(r"[\W_]+")
 
 
 def column_key(name: object) -> str:
     """A header without its letter case, spaces and punctuation: `Image ID` is `image_id`."""
-    return re.sub(r"[\W_]+", "", str(name).casefold())
+    return _PUNCTUATION.sub("", str(name).casefold())
+
+
+def header_words(header: str) -> list[str]:
+    """`probClass_3` is prob, class and 3."""
+    return re.findall(r"[^\W\d_]+|\d+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", header).casefold())
+
+
+def listed(names: str | Sequence[object]) -> list[str]:
+    """`"A, B"`, or a list of names or numbers, as a list of text."""
+    parts = names.split(",") if isinstance(names, str) else names if isinstance(names, Iterable) else [names]
+    return [text for part in parts if (text := str(part).strip())]
 
 
 def _parse_numbers(text: pd.Series) -> NDArray[np.float64]:
@@ -47,10 +60,21 @@ class Table:
     def __len__(self) -> int:
         return len(self.cells)
 
+    def rows_at(self, positions: slice | np.ndarray) -> "Table":
+        return Table(self.name, self.cells.iloc[positions], self.unit)
+
+    @cached_property
+    def _headers(self) -> dict[str, list[str]]:
+        by_key: dict[str, list[str]] = {}
+        for header in self.cells.columns.tolist():
+            by_key.setdefault(column_key(header), []).append(header)
+        return by_key
+
     def find_all(self, *names: str) -> list[str]:
         """The headers that spell any of the names, in the order of the names."""
-        keys = dict.fromkeys(map(column_key, names))
-        return [header for key in keys for header in self.cells.columns if column_key(header) == key]
+        return [
+            header for key in dict.fromkeys(map(column_key, names)) for header in self._headers.get(key, ())
+        ]
 
     def find(self, *names: str) -> str | None:
         """The header that spells the earliest of the names."""

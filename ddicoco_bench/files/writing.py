@@ -12,12 +12,16 @@ FORMULA_START = r"[=+\-@\t\r]"
 
 def csv_text(frame: pd.DataFrame) -> str:
     """Text that a spreadsheet would run as a formula gets an apostrophe, which the reader takes off."""
-    quoted = {
-        name: column.astype("str").str.replace(f"^('*{FORMULA_START})", r"'\1", regex=True)
-        for name, column in frame.items()
-        if not is_numeric_dtype(column)
-    }
-    return pd.DataFrame({**dict(frame.items()), **quoted}).to_csv(index=False, lineterminator="\n")
+    quoted = {name: _as_text(column) for name, column in frame.items() if not is_numeric_dtype(column)}
+    header = _as_text(pd.Series(frame.columns)).tolist()
+    cells = pd.DataFrame({**dict(frame.items()), **quoted})
+    return cells.to_csv(index=False, header=header, lineterminator="\n")
+
+
+def _as_text(cells: pd.Series) -> pd.Series:
+    text = cells.astype("str")
+    is_negative_number = text.str.fullmatch(r"-\d+(\.\d+)?")
+    return text.where(is_negative_number, text.str.replace(f"^('*{FORMULA_START})", r"'\1", regex=True))
 
 
 def write_csv(path: Path, frame: pd.DataFrame) -> None:

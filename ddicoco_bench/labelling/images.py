@@ -2,25 +2,36 @@
 
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 
 from ddicoco_bench.errors import InputError, some
-from ddicoco_bench.files.ids import match_ids, stems
-from ddicoco_bench.files.images import StoredFile, list_files
+from ddicoco_bench.files.ids import has_image_ending, id_keys, match_ids, stems
+from ddicoco_bench.files.images import FORMAT_NAMES, StoredFile, list_files
+from ddicoco_bench.progress import tell
 
+MOST_NAMED = 200
 _MASK_ENDING = r"(?i)[_\-. ](mask|segmentation|seg)$"
 
 
 def list_images(source: Path, masks: Path | None = None) -> dict[str, StoredFile]:
     """Every image below a folder or in a zip, but for masks that lie among them."""
-    files = list_files(source)
+    files = list_files(source, None)
     if masks is not None and source.resolve() in masks.resolve().parents:
-        inside = set(list_files(source / masks.resolve().relative_to(source.resolve())))
+        inside = set(list_files(source / masks.resolve().relative_to(source.resolve()), None))
         files = [file for file in files if file not in inside]
-    names = _stems(files)
-    names = names[names.str.replace(_MASK_ENDING, "", regex=True) == names]
+    is_image = has_image_ending(pd.Series([file.name for file in files], dtype="str"))
+    names = _stems(files)[is_image]
+    # `left_seg.png` is a photograph, unless there is a `left` for it to be the mask of.
+    bases = names.str.replace(_MASK_ENDING, "", regex=True)
+    is_mask = (bases != names) & id_keys(bases).isin(id_keys(names))
+    if others := [files[index].name for index in np.flatnonzero(~is_image)]:
+        tell(f"Left out, as not {FORMAT_NAMES}: {some(others, shown=MOST_NAMED)}.")
+    if is_mask.any():
+        tell(f"Taken for masks, not photographs: {some(files[i].name for i in names.index[is_mask])}.")
+    names = names[~is_mask]
     if names.empty:
-        raise InputError(f"{source} holds no PNG, JPEG, TIFF, BMP or WebP image.")
+        raise InputError(f"{source} holds no {FORMAT_NAMES} image.")
     if (repeated := names.duplicated(keep=False)).any():
         raise InputError(
             f"Images are known by name, and these share one: {some(files[i] for i in names.index[repeated])}."
@@ -32,9 +43,10 @@ def find_masks(images: dict[str, StoredFile], source: Path) -> list[list[StoredF
     """Each image's masks: those with its name, with or without `_mask` or `_segmentation`."""
     photographs = {(file.path.resolve(), file.member) for file in images.values()}
     files = [file for file in list_files(source) if (file.path.resolve(), file.member) not in photographs]
-    names = _stems(files).str.replace(_MASK_ENDING, "", regex=True)
+    names, ids = _stems(files), pd.Series(list(images), dtype="str")
+    whole, bases = (match_ids(each, ids) for each in (names, names.str.replace(_MASK_ENDING, "", regex=True)))
     found: list[list[StoredFile]] = [[] for _ in images]
-    for file, row in zip(files, match_ids(names, pd.Series(list(images), dtype="str")), strict=True):
+    for file, row in zip(files, np.where(whole >= 0, whole, bases), strict=True):
         if row >= 0:
             found[row].append(file)
     return found

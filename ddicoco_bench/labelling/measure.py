@@ -2,25 +2,26 @@
 
 import math
 from collections.abc import Callable, Sequence
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 from PIL import Image
 
-from ddicoco_bench.benchmark.contrast_file import contrast_table
-from ddicoco_bench.benchmark.loading import PathLike
+from ddicoco_bench.benchmark.contrast_file import CONTRAST_TABLE, contrast_table
 from ddicoco_bench.colour import FORMULAS
 from ddicoco_bench.errors import InputError, some
 from ddicoco_bench.files.ids import match_ids
 from ddicoco_bench.files.images import StoredFile, read_image
+from ddicoco_bench.files.outputs import check_outputs
+from ddicoco_bench.files.paths import PathLike, as_path, optional_path
 from ddicoco_bench.files.reading import TableSource
+from ddicoco_bench.files.writing import write_csv
 from ddicoco_bench.labelling.images import find_masks, list_images
 from ddicoco_bench.labelling.masks import read_mask
 from ddicoco_bench.labelling.picking import coloured
 from ddicoco_bench.labelling.points import Label, open_points, read_labels
-from ddicoco_bench.labelling.preview import choose_rows, points_view, regions_view, write_sheet
+from ddicoco_bench.labelling.preview import PREVIEW, choose_rows, points_view, regions_view, write_sheet
 from ddicoco_bench.labelling.regions import Regions, find_regions
 from ddicoco_bench.progress import map_on_cores
 
@@ -34,23 +35,29 @@ def measure_contrast(
     cut: float | None = None,
     preview: PathLike | None = None,
     preview_ids: Sequence[str] = (),
+    out: PathLike | None = None,
+    force: bool = False,
 ) -> pd.DataFrame:
     """Each image's colours, contrast and group. One that cannot be measured has only a `reason`.
 
     Give `masks`, a folder or zip, or `points`, a file from `label`. Groups split at `cut`, or else at the
     median. `preview` names a PNG of what was measured in `preview_ids`, or else across the contrast range.
+    `out` names a CSV to write the table to, and `force` lets it and the preview replace unrelated files.
     """
     if (masks is None) == (points is None):
         raise InputError("Give masks or points, and not both.")
     if formula not in FORMULAS or not (cut is None or 1 <= cut < math.inf):
         raise InputError(f"The formula is {' or '.join(FORMULAS)}, and the cut is a ratio of 1 or more.")
-    mask_source = None if masks is None else Path(masks).expanduser()
-    files = list_images(Path(images).expanduser(), mask_source)
+    mask_source = optional_path(masks, "masks")
+    files = list_images(as_path(images, "images"), mask_source)
     jobs: list[_MaskJob] | list[_PointsJob]
     if mask_source is not None:
         jobs = list(map(_MaskJob, files.values(), find_masks(files, mask_source)))
     elif points is not None:
         jobs = list(map(_PointsJob, files.values(), _labels_for(list(files), points)))
+    out, preview = optional_path(out, "out"), optional_path(preview, "preview")
+    inputs = [images, masks, points, *(file.path for job in jobs for file in job.files)]
+    check_outputs([(out, CONTRAST_TABLE), (preview, PREVIEW)], inputs, force=force)
     colours, reasons = np.empty((len(jobs), 2, 3)), []
     for row, (pair, reason) in enumerate(map_on_cores(_attempt, [job.colours for job in jobs], "Measuring")):
         colours[row] = pair
@@ -62,11 +69,11 @@ def measure_contrast(
     table = contrast_table(list(files), colours[:, 0], colours[:, 1], formula=formula, cut=cut).assign(
         reason=reasons
     )
+    if out is not None:
+        write_csv(out, table)
     if preview is not None:
         rows = choose_rows(table, preview_ids)
-        write_sheet(
-            Path(preview), table.iloc[rows], map_on_cores(lambda row: jobs[row].view(), rows, "Preview")
-        )
+        write_sheet(preview, table.iloc[rows], map_on_cores(lambda row: jobs[row].view(), rows, "Preview"))
     return table
 
 
@@ -79,12 +86,12 @@ def _attempt(measure: Callable[[], ArrayLike]) -> tuple[ArrayLike, str]:
 
 class _MaskJob:
     def __init__(self, file: StoredFile, masks: list[StoredFile]) -> None:
-        self.file, self.masks = file, masks
+        self.file, self.masks, self.files = file, masks, [file, *masks]
 
     def _regions(self) -> tuple[Image.Image, Regions]:
         if len(self.masks) != 1:
             raise InputError(f"several masks: {some(self.masks)}" if self.masks else "the mask is missing")
-        image = read_image(self.file)
+        image = read_image(self.file, srgb=True)
         return image, find_regions(image, read_mask(self.masks[0], image.size))
 
     def colours(self) -> ArrayLike:
@@ -96,14 +103,14 @@ class _MaskJob:
 
 class _PointsJob:
     def __init__(self, file: StoredFile, label: Label) -> None:
-        self.file, self.label = file, label
+        self.file, self.label, self.files = file, label, [file]
 
     def colours(self) -> ArrayLike:
         is_finished = self.label.skipped is None and self.label.next_region is None
-        return (coloured(self.label, read_image(self.file)) if is_finished else self.label).colours()
+        return (coloured(self.label, self.file) if is_finished else self.label).colours()
 
     def view(self) -> Image.Image:
-        return points_view(read_image(self.file), self.label)
+        return points_view(read_image(self.file, srgb=True), self.label)
 
 
 def _labels_for(ids: list[str], points: TableSource) -> list[Label]:

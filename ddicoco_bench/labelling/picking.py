@@ -3,6 +3,7 @@
 from PIL import Image
 
 from ddicoco_bench.errors import InputError
+from ddicoco_bench.files.images import StoredFile, as_rgb, as_srgb, open_image
 from ddicoco_bench.labelling.points import Label, Point
 
 # JPEG decoders may round differently.
@@ -15,16 +16,25 @@ def pick(image: Image.Image, region: str, x: int, y: int) -> Point:
     return Point(region, x, y, tuple(image.crop((x, y, x + 1, y + 1)).tobytes()))
 
 
-def coloured(label: Label, image: Image.Image) -> Label:
-    """The label with every point's colour. Saved colours must still be the image's."""
-    points = []
+def coloured(label: Label, file: StoredFile) -> Label:
+    """The label with every point's colour in sRGB. Saved colours must still be the image's."""
+    opened = open_image(file)
+    image, points = as_srgb(opened, file), []
     for saved in label.points:
         seen = pick(image, *saved[:3])
-        if saved.colour and any(
-            abs(a - b) > TOLERANCE for a, b in zip(saved.colour, seen.colour or (), strict=True)
-        ):
+        if _is_same_colour(saved, seen):
+            points.append(saved)
+        # Colours may have been saved without the photograph's profile.
+        elif not saved.colour or _is_same_colour(saved, pick(as_rgb(opened, file), *saved[:3])):
+            points.append(seen)
+        else:
             raise InputError(
                 f"the colour at ({saved.x}, {saved.y}) is not the saved one: the image has changed"
             )
-        points.append(saved if saved.colour else seen)
     return Label(tuple(points), label.skipped)
+
+
+def _is_same_colour(first: Point, second: Point) -> bool:
+    if not (first.colour and second.colour):
+        return False
+    return all(abs(a - b) <= TOLERANCE for a, b in zip(first.colour, second.colour, strict=True))

@@ -6,15 +6,17 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from PIL import Image, ImageDraw, ImageFilter, ImageOps
+from PIL import Image, ImageDraw, ImageFilter, ImageOps, PngImagePlugin
 
 from ddicoco_bench.benchmark.table import LESION_COLOUR, SKIN_COLOUR
 from ddicoco_bench.errors import InputError, some
 from ddicoco_bench.files.atomic import atomic_file
 from ddicoco_bench.files.ids import match_ids
+from ddicoco_bench.files.outputs import Kind, signature
 from ddicoco_bench.labelling.points import Label
 from ddicoco_bench.labelling.regions import Regions
 
+PREVIEW = Kind.signed("preview")
 TILE, CAPTION, GUTTER = 220, 44, 8
 ACROSS, TILES = 6, 36
 OUTLINES = {"lesion": "#FFE600", "skin": "#00C8FF"}
@@ -71,5 +73,7 @@ def write_sheet(path: Path, table: pd.DataFrame, views: Iterable[Image.Image]) -
             draw.rectangle(square, tuple(round(row[column]) for column in columns))
         caption = f"{row['image_id'][:24]}\n{row['contrast']:.2f}, {row['contrast_group']}"
         draw.text((x + 44, y + TILE + 4), caption, "black", font_size=12)
+    notes = PngImagePlugin.PngInfo()
+    notes.add_text("Software", signature(PREVIEW.name))
     with atomic_file(path) as draft:
-        sheet.save(draft, "PNG", compress_level=3)
+        sheet.save(draft, "PNG", compress_level=3, pnginfo=notes)

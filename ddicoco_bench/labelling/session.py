@@ -28,7 +28,9 @@ class Session:
         self._latest: str | None = None
         self._other_rows = ""
         files = list(images.values())
-        self.image: Callable[[int], Image.Image] = lru_cache(4)(lambda index: read_image(files[index]))
+        self.image: Callable[[int], Image.Image] = lru_cache(4)(
+            lambda index: read_image(files[index], srgb=True)
+        )
         if path.exists():
             file = open_points(path)
             # The file is rewritten at each click, which would drop anything else in it.

@@ -4,9 +4,10 @@ import math
 from pathlib import Path
 
 from ddicoco_bench.benchmark.table import DDICOCO, Benchmark
+from ddicoco_bench.errors import InputError
 from ddicoco_bench.files.atomic import write_file
 from ddicoco_bench.leaderboard.ranking import Standing, rank, read_entries
-from ddicoco_bench.predictions.runs import TRACKS
+from ddicoco_bench.predictions.tracks import TRACKS
 from ddicoco_bench.reporting import paper
 from ddicoco_bench.reporting.templating import render
 from ddicoco_bench.reporting.wording import measure_text
@@ -19,7 +20,9 @@ PANEL_WIDTH = 190
 
 def build_board(root: Path, benchmark: Benchmark) -> dict[str, str]:
     """Each of the board's files, by its path from the root."""
-    entries = read_entries(root, benchmark)
+    entries, faults = read_entries(root, benchmark)
+    if faults:
+        raise InputError("\n\n".join(faults.values()))
     tracks = {track: rank(entries, track) for track in TRACKS}
     files = {
         f"docs/leaderboard-{track}.svg": _figure(tracks[track], benchmark)

@@ -1,6 +1,10 @@
 """An entry: a folder with `entry.toml` and `predictions.csv`."""
 
 import re
+import tomllib
+import unicodedata
+from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Literal, Self
@@ -84,6 +88,26 @@ def file_faults(name: str, size: int, is_plain_file: bool) -> list[str]:
     if not is_plain_file:
         return [f"{name} must be a plain file, not a link, a folder or a program"]
     return [f"{name} is over the limit of {MAX_BYTES[name]:,} bytes"] if size > MAX_BYTES[name] else []
+
+
+def check_name(name: str, others: Mapping[str, bytes]) -> None:
+    """Refuse a name that looks like another entry's. `others` has each one's folder and `entry.toml`."""
+    for folder, content in others.items():
+        with suppress(UnicodeDecodeError, tomllib.TOMLDecodeError):
+            if _name_key(str(tomllib.loads(content.decode("utf-8-sig")).get("name"))) == _name_key(name):
+                raise InputError(f"The entry {folder} is already named {name!r}. Choose another name.")
+
+
+def entries_beside(folder: Path) -> dict[str, bytes]:
+    """For `check_name`."""
+    files = folder.absolute().parent.glob(f"*/{METADATA_FILE}")
+    return {
+        file.parent.name: file.read_bytes() for file in files if file.parent.name != folder.absolute().name
+    }
+
+
+def _name_key(name: str) -> list[str]:
+    return unicodedata.normalize("NFKC", name).casefold().split()
 
 
 def read_entry(folder: Path, benchmark: Benchmark, *, allow_pinned: bool = True) -> Entry:

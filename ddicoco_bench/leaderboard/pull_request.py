@@ -6,9 +6,18 @@ from pathlib import Path
 
 from ddicoco_bench.benchmark.table import Benchmark
 from ddicoco_bench.errors import SHOWN, InputError, raise_faults, some
-from ddicoco_bench.leaderboard.entry import FOLDER_NAME, SUBMISSIONS, Entry, file_faults, read_entry
+from ddicoco_bench.leaderboard.entry import (
+    FOLDER_NAME,
+    MAX_BYTES,
+    METADATA_FILE,
+    SUBMISSIONS,
+    Entry,
+    check_name,
+    file_faults,
+    read_entry,
+)
 
-PLAIN_FILE = "100644"
+PLAIN_FILE, PROGRAM = "100644", "100755"
 
 
 def check_pull_request(repository: Path, base: str, head: str, benchmark: Benchmark) -> Entry:
@@ -36,6 +45,13 @@ def check_pull_request(repository: Path, base: str, head: str, benchmark: Benchm
     raise_faults("The pull request", faults)
     blobs = {path.removeprefix(f"{folder}/"): (facts[1], facts[3]) for path, facts in changes.items()}
     for name, (mode, blob) in list(blobs.items())[:SHOWN]:
+        if mode == PROGRAM and name in MAX_BYTES:
+            file = f"{folder}/{name}"
+            faults.append(
+                f"{name} is marked as a program (mode 755). Run `chmod 644 {file}` and "
+                f"`git update-index --chmod=-x {file}`, then commit"
+            )
+            continue
         size = int(_git(repository, "cat-file", "-s", blob)) if mode == PLAIN_FILE else 0
         faults += file_faults(name, size, mode == PLAIN_FILE)
     raise_faults("The pull request", faults)
@@ -44,9 +60,17 @@ def check_pull_request(repository: Path, base: str, head: str, benchmark: Benchm
         for name, (_, blob) in blobs.items():
             Path(scratch, folder, name).write_bytes(_git(repository, "cat-file", "blob", blob))
         try:
-            return read_entry(Path(scratch, folder), benchmark, allow_pinned=False)
+            entry = read_entry(Path(scratch, folder), benchmark, allow_pinned=False)
         except InputError as error:
             raise InputError(str(error).replace(f"{scratch}/", "")) from error
+    check_name(entry.metadata.name, _entries_at(repository, base))
+    return entry
+
+
+def _entries_at(repository: Path, commit: str) -> dict[str, bytes]:
+    listing = _git(repository, "ls-tree", "--full-tree", "-r", "--name-only", "-z", commit, SUBMISSIONS)
+    paths = [path for path in listing.decode(errors="replace").split("\0") if path.endswith(METADATA_FILE)]
+    return {path.split("/")[1]: _git(repository, "cat-file", "blob", f"{commit}:{path}") for path in paths}
 
 
 def _git(repository: Path, *arguments: str) -> bytes:

@@ -18,19 +18,17 @@ class Standing:
     ties_leader: bool
 
 
-def read_entries(root: Path, benchmark: Benchmark) -> list[Entry]:
-    """Every entry, or the faults of every one that fails: none is ever left out."""
+def read_entries(root: Path, benchmark: Benchmark) -> tuple[list[Entry], dict[str, str]]:
+    """The entries that can be read, and the folder and fault of each of the others."""
     if not (root / SUBMISSIONS).is_dir():
         raise InputError(f"There is no {root / SUBMISSIONS} folder. Run this in a clone of ddicoco-bench.")
-    entries, faults = [], []
+    entries, faults = [], {}
     for folder in sorted((root / SUBMISSIONS).glob("[!.]*")):
         try:
             entries += [] if folder.name == "README.md" else [read_entry(folder, benchmark)]
         except InputError as error:
-            faults.append(str(error))
-    if faults:
-        raise InputError("\n\n".join(faults))
-    return entries
+            faults[folder.name] = str(error)
+    return entries, faults
 
 
 def rank(entries: list[Entry], track: str) -> list[Standing]:

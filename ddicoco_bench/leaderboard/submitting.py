@@ -1,14 +1,23 @@
 """Making an entry from a user's predictions."""
 
-import json
 import re
 import unicodedata
 from pathlib import Path
 
+import tomli_w
+
 from ddicoco_bench.errors import InputError, count
 from ddicoco_bench.files.atomic import atomic_folder
 from ddicoco_bench.files.writing import write_csv
-from ddicoco_bench.leaderboard.entry import METADATA_FILE, PREDICTIONS_FILE, SCHEMA, SUBMISSIONS, Metadata
+from ddicoco_bench.leaderboard.entry import (
+    METADATA_FILE,
+    PREDICTIONS_FILE,
+    SCHEMA,
+    SUBMISSIONS,
+    Metadata,
+    check_name,
+    entries_beside,
+)
 from ddicoco_bench.leaderboard.ranking import rank, read_entries
 from ddicoco_bench.predictions.runs import Predictions
 
@@ -20,23 +29,21 @@ def write_entry(root: Path, metadata: Metadata, predictions: Predictions) -> Pat
         raise InputError("The name needs a Latin letter or a digit, to name its folder by.")
     if (folder := root / SUBMISSIONS / name).exists():
         raise InputError(f"{folder} exists. Choose another --name, or delete it if it is your own draft.")
+    check_name(metadata.name, entries_beside(folder))
     fields = {"schema": SCHEMA, **metadata.model_dump(exclude={"runs"})}
     with atomic_folder(folder, ours=lambda _: False, marker=METADATA_FILE) as draft:
-        # For printable text and lists of it, JSON is TOML.
-        lines = [f"{key} = {json.dumps(value, ensure_ascii=False)}\n" for key, value in fields.items()]
-        (draft / METADATA_FILE).write_text("".join(lines), "utf-8", newline="\n")
+        (draft / METADATA_FILE).write_bytes(tomli_w.dumps(fields).encode())
         write_csv(draft / PREDICTIONS_FILE, predictions.to_frame())
     return folder
 
 
 def standing_text(root: Path, folder: Path, predictions: Predictions) -> str:
-    try:
-        standings = rank(read_entries(root, predictions.benchmark), predictions.track)
-    except InputError as error:
-        return f"Its rank is unknown, because other entries cannot be read. {str(error).splitlines()[0]}"
+    entries, unread = read_entries(root, predictions.benchmark)
+    standings = rank(entries, predictions.track)
+    lacking = f" That leaves out entries that cannot be read or fetched: {', '.join(unread)}." * bool(unread)
     own = next(standing for standing in standings if standing.entry.folder_name == folder.name)
     place = f"It would rank {own.rank} of {len(standings)} on the {predictions.track} track"
     if own.rank > 1:
-        return f"{place}; a paired test {'cannot' if own.ties_leader else 'can'} tell it from the leader."
+        return f"{place}; a paired test {'cannot' if own.ties_leader else 'can'} tell it from the leader.{lacking}"
     tied = sum(standing.ties_leader for standing in standings) - 1
-    return f"{place}, tied with {count(tied, 'other')}." if tied else f"{place}."
+    return f"{place}, tied with {count(tied, 'other')}.{lacking}" if tied else f"{place}.{lacking}"

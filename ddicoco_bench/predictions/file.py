@@ -1,16 +1,21 @@
 """One table of predictions, joined to a benchmark by id."""
 
+import shlex
+from collections.abc import Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
-from ddicoco_bench.benchmark.table import Benchmark, find_rows
-from ddicoco_bench.errors import InputError, some
-from ddicoco_bench.files.ids import ID_COLUMNS
-from ddicoco_bench.files.table import UNNAMED, Table
+from ddicoco_bench.benchmark.table import Benchmark
+from ddicoco_bench.errors import InputError, count, some
+from ddicoco_bench.files.table import Table
+from ddicoco_bench.predictions.columns import NO_ANSWER_CODES, Column, read_columns
+from ddicoco_bench.predictions.id_column import choose_ids
 from ddicoco_bench.predictions.score_column import choose_scores
-from ddicoco_bench.stats.sample import Rows
+from ddicoco_bench.predictions.tracks import fold_column
+from ddicoco_bench.stats.sample import Flags, Floats, Rows
 
 MAX_RUNS = 200
 MAX_SCORES = 50_000_000
@@ -25,49 +30,64 @@ class Source:
     score_column: str
 
 
+@dataclass(frozen=True, eq=False)
+class Run:
+    """Each array has one entry for every image of the benchmark."""
+
+    table: Table
+    seed: str  # In words, such as " with seed '3'"; empty if the file has no such column.
+    scores: Floats  # NaN where there is none.
+    listed: Flags  # Whether the image has a row.
+
+    @property
+    def name(self) -> str:
+        return Path(self.table.name).name + self.seed
+
+
 class PredictionFile:
-    """One table's runs, each a score for every image of the benchmark and NaN where it has none."""
+    """One table's runs. Faults of its rows are noted on the table, for the caller to raise."""
 
     def __init__(
         self,
         table: Table,
         benchmark: Benchmark,
+        *,
         id_column: str | None,
         score_column: str | None,
-        lenient: bool,
+        malignant: Sequence[str],
+        allow_missing: bool,
     ) -> None:
         self.table, self.benchmark = table, benchmark
-        id_column, self.rows = _choose_ids(table, benchmark, id_column)
-        known = self.rows >= 0
-        if not known.any():
-            example = table.text(id_column).iloc[0][:60]
-            raise InputError(
-                f"No {id_column!r} in {table.name}, such as {example!r}, is an image "
-                f"of {benchmark.name}, such as {benchmark.table['image_id'].iloc[0]!r}. "
-                "Check --benchmark and --id-column."
-            )
+        self.notes: list[str] = []
+        ids = choose_ids(table, benchmark, id_column)
+        self.rows, known = ids.rows, ids.rows >= 0
         seeds, seed_names = self._seeds()
-        slots = pd.Series(np.where(known, seeds * len(benchmark) + self.rows, -1))
-        repeated = slots.duplicated(keep=False).to_numpy() & known
+        slots = pd.Series(seeds * len(benchmark) + self.rows)[known]
+        self._explain_repeats(slots, ids.header)
+
+        columns = read_columns(table, {ids.header}, benchmark.other_columns.columns)
         labels = np.where(known, benchmark.labels[self.rows], np.nan)
-        scores = choose_scores(table, labels, score_column, {id_column})
-        if repeated.any():
-            self._explain_repeats(slots[known], {id_column, *scores.columns})
-        self.source = Source(table.name, id_column, scores.name)
-        table.flag(~known, "an unknown id", id_column)
-        table.flag(repeated, "a repeated id", id_column)
-        for column in scores.columns if not np.isfinite(scores.values).all() else ():
-            values = scores.values if len(scores.columns) == 1 else table.numbers(column)
-            blank = (table.optional_text(column) == "").to_numpy()
-            table.flag(blank & (not lenient), f"an empty {column}")
-            table.flag(np.isinf(values), f"an infinite {column}", column)
-            table.flag(np.isnan(values) & ~blank, f"a non-numeric {column}", column)
-        runs = np.full((len(seed_names), len(benchmark)), np.nan)
-        listed = np.zeros(runs.shape, bool)
+        reading = choose_scores(table, columns, labels, self._models(seeds), score_column, malignant)
+        self.source = Source(table.name, ids.header, reading.name)
+
+        table.flag(~known, "an unknown id", ids.header)
+        self._check_repeats(slots, reading.values, ids.header)
+        if not np.isfinite(reading.values).all():
+            for column in reading.columns:
+                self._check_cells(column, allow_missing)
+
+        scores = np.full((len(seed_names), len(benchmark)), np.nan)
+        listed = np.zeros(scores.shape, bool)
         places = seeds[known], self.rows[known]
-        runs[places], listed[places] = scores.values[known], True
-        self.runs = dict(zip(seed_names, runs, strict=True))
-        self.listed = dict(zip(seed_names, listed, strict=True))
+        scores[places], listed[places] = reading.values[known], True
+        self.runs = [Run(table, *parts) for parts in zip(seed_names, scores, listed, strict=True)]
+
+    def other_folds(self, benchmark: Benchmark) -> Flags:
+        """The rows that state another fold than the benchmark's."""
+        if (column := fold_column(self.table)) is None:
+            return np.zeros(len(self.table), bool)
+        ours = benchmark.table["fold"].to_numpy()[self.rows]
+        return (self.table.numbers(column) != ours) & (self.rows >= 0)
 
     def _seeds(self) -> tuple[Rows, list[str]]:
         if (column := self.table.find("seed", "run")) is None:
@@ -78,47 +98,48 @@ class PredictionFile:
         self.table.flag((text == "") & (len(names) > 1), f"an empty {column}")
         return seeds, [f" with {column} {name!r}" for name in names]
 
-    def _explain_repeats(self, slots: pd.Series, used: set[str]) -> None:
+    def _models(self, seeds: Rows) -> Rows:
+        """A number for each row's model, which may have a threshold of its own."""
+        if (column := fold_column(self.table)) is None:
+            return seeds
+        folds, names = self.table.text(column).factorize()
+        return seeds * len(names) + folds
+
+    def _explain_repeats(self, slots: pd.Series, id_column: str) -> None:
         """Several models in one file repeat every id: name the column that tells them apart."""
         if slots.duplicated().mean() < 0.25:
             return
-        for column in self.table.cells.columns.drop_duplicates(keep=False).difference(list(used), sort=False):
+        for column in self.table.cells.columns.drop_duplicates(keep=False).drop(id_column):
             cells = self.table.text(column)[self.rows >= 0]
             names = cells.unique()
             pairs = pd.DataFrame({"slot": slots.to_numpy(), "name": cells.to_numpy()})
             if len(names) <= min(MAX_RUNS, len(cells) // 2) and not pairs.duplicated().any():
                 raise InputError(
                     f"{self.table.name} holds several sets of predictions, told apart by {column!r}: "
-                    f"{some(names)}. Pick one with --where {column}={names[0]}; or, if they are runs of one "
-                    "model, name that column 'seed'."
+                    f"{some(names)}. Pick one with --where {shlex.quote(f'{column}={names[0]}')}, or see "
+                    f"them all with `ddicoco-bench table --split {shlex.quote(column)}`. If they are runs of "
+                    "one model, name that column 'seed'."
                 )
 
-    def check_folds(self) -> None:
-        if column := self.table.find("held_out_fold", "fold"):
-            ours = self.benchmark.table["fold"].to_numpy()[self.rows]
-            problem = f"a {column} that is not the benchmark's (`ddicoco-bench annotations` lists its folds)"
-            self.table.flag((self.table.numbers(column) != ours) & (self.rows >= 0), problem, column)
+    def _check_repeats(self, slots: pd.Series, values: Floats, id_column: str) -> None:
+        """A padded last batch repeats some rows exactly, which is harmless."""
+        if not (repeats := int(slots.duplicated().sum())):
+            return
+        distinct = pd.Series(values).loc[slots.index].groupby(slots).transform("nunique", dropna=False)
+        conflicts = (distinct > 1).reindex(range(len(self.table)), fill_value=False)
+        self.table.flag(conflicts, "a repeated id", id_column)
+        self.notes.append(f"Dropped {count(repeats, 'repeated row')} with the same id and score as another.")
 
-
-def _choose_ids(table: Table, benchmark: Benchmark, chosen: str | None) -> tuple[str, Rows]:
-    """The id column, and each of its cells' row in the benchmark."""
-    columns = [table.require(chosen)] if chosen else [table.require(c) for c in table.find_all(*ID_COLUMNS)]
-    # An unnamed column of plain numbers counts rows, and a join by position is never safe.
-    if not columns and table.find(UNNAMED) and not table.text(UNNAMED).str.fullmatch(r"0|[1-9]\d*").all():
-        columns = [UNNAMED]
-    columns = columns or [table.require(*ID_COLUMNS, advice="Add a header, or name one with --id-column.")]
-    rows = {column: find_rows(benchmark.table, table.text(column)) for column in columns}
-    best = max(columns, key=lambda column: np.count_nonzero(rows[column] >= 0))
-    for other in columns:
-        if (rows[other] >= 0).mean() > 0.9 and (rows[other] != rows[best])[
-            (rows[other] >= 0) & (rows[best] >= 0)
-        ].any():
-            is_counter = (np.diff(table.numbers(other)) == 1).all()
-            if not is_counter or columns.index(other) < columns.index(best):
-                raise InputError(
-                    f"{table.name}: {best!r} and {other!r} name different images. Choose with --id-column."
-                )
-    return best, rows[best]
+    def _check_cells(self, column: Column, allow_missing: bool) -> None:
+        table, header = self.table, column.header
+        is_blank = (table.optional_text(header) == "").to_numpy()
+        is_coded = np.isnan(column.values) & np.isin(table.numbers(header), NO_ANSWER_CODES)
+        table.flag(np.isinf(column.values), f"an infinite {header}", header)
+        table.flag(np.isnan(column.values) & ~is_blank & ~is_coded, f"a non-numeric {header}", header)
+        if not allow_missing and (is_blank | is_coded).any():
+            table.flag(is_blank, f"an empty {header}")
+            table.flag(is_coded, f"a code for a missing {header}", header)
+            table.faults.append("--allow-missing scores the rest")
 
 
 def limit_runs(runs: int, benchmark: Benchmark) -> None:

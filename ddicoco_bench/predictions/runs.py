@@ -1,8 +1,7 @@
 """A model's predictions: the runs of all its files, on one track."""
 
-import os
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -12,14 +11,16 @@ from numpy.typing import NDArray
 from ddicoco_bench.benchmark.table import Benchmark
 from ddicoco_bench.errors import InputError, count, some
 from ddicoco_bench.files.ids import ID_COLUMNS
-from ddicoco_bench.files.reading import TABLE_ENDINGS, TableSource, read_table
-from ddicoco_bench.files.table import Table
-from ddicoco_bench.predictions.file import PredictionFile, Source, limit_runs
-from ddicoco_bench.predictions.score_column import SCORE_WORDS
+from ddicoco_bench.files.outputs import Kind
+from ddicoco_bench.files.reading import TableSource, read_table
+from ddicoco_bench.files.table import Table, listed
+from ddicoco_bench.predictions.columns import SCORE_WORDS
+from ddicoco_bench.predictions.file import PredictionFile, Run, Source, limit_runs
+from ddicoco_bench.predictions.sources import PredictionSource, list_sources
+from ddicoco_bench.predictions.tracks import TRACKS, check_splits, choose_track, fold_column
 from ddicoco_bench.stats.sample import Floats
 
-PredictionSource = TableSource | Sequence[TableSource]
-TRACKS = ("ood", "finetune")
+PREDICTIONS = Kind.with_header("predictions file", "image_id,score,seed(,held_out_fold)?")
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,11 +30,17 @@ class Predictions:
     scored: NDArray[np.bool_]  # The benchmark's images that every run scores.
     runs: Floats  # Runs by scored images.
     sources: tuple[Source, ...]
+    notes: tuple[str, ...] = ()  # On what was given and not used.
 
     @property
     def is_answers(self) -> bool:
         """Whether these are yes/no answers rather than graded scores."""
         return bool(((self.runs == 0) | (self.runs == 1)).all())
+
+    @property
+    def files(self) -> list[Path]:
+        """All that was read for these, which no output may replace."""
+        return [*(Path(source.name) for source in self.sources), *self.benchmark.files]
 
     def to_frame(self) -> pd.DataFrame:
         """As a predictions file, with runs numbered from 0."""
@@ -58,75 +65,116 @@ def read_predictions(
     allow_missing: bool = False,
     id_column: str | None = None,
     score_column: str | None = None,
+    malignant: str | Sequence[str | int] = (),
     where: Mapping[str, str] | None = None,
 ) -> Predictions:
-    """Read files, folders of files or DataFrames. All their faults are raised together."""
+    """Read files, a folder of files or DataFrames. All their faults are raised together."""
     if track not in (None, *TRACKS):
         raise InputError(f"The track is 'ood' or 'finetune', not {track!r}.")
-    expected = [*ID_COLUMNS, *SCORE_WORDS, *filter(None, (id_column, score_column))]
+    if score_column is not None and malignant:
+        raise InputError("Give --score-column or --malignant, not both.")
+    given, notes = list_sources(sources)
     files: list[PredictionFile] = []
-    for source in _expand(sources):
-        table = _select(read_table(source, expected), where or {})
-        files.append(PredictionFile(table, benchmark, id_column, score_column, allow_missing))
+    for source in given:
+        whole = open_predictions(source, id_column, score_column)
+        table = select_rows(whole, where or {})
+        check_splits(whole, table, track)
+        file = PredictionFile(
+            table,
+            benchmark,
+            id_column=id_column,
+            score_column=score_column,
+            malignant=listed(malignant),
+            allow_missing=allow_missing,
+        )
+        files.append(file)
+        notes += file.notes
         limit_runs(sum(len(file.runs) for file in files), benchmark)
-    track = _track(files, track)
-    runs = [(file, name, scores) for file in files for name, scores in file.runs.items()]
-    present = np.array([file.listed[name] for file, name, _ in runs])
+
+    track = choose_track([file.table for file in files], track)
+    runs, copies = _distinct([run for file in files for run in file.runs])
     if track == "finetune":
-        for file in files:
-            file.check_folds()
-        if len(runs) > 1 and present.sum(axis=0).max() == 1:
-            # One file, or one seed, a fold: together they are one run.
-            runs = [(files[0], "", np.fmax.reduce([scores for _, _, scores in runs]))]
-            present = present.max(axis=0, keepdims=True)
-    for (file, name, _), listed in zip(runs, present, strict=True):
-        if not (allow_missing or listed.all()):
-            missing = benchmark.table["image_id"][~listed]
-            file.table.faults.append(
-                f"no row for {count(len(missing), 'image')}{name}: {some(missing, len(missing))}. "
-                "--allow-missing scores the rest"
-            )
+        benchmark = _with_their_folds(benchmark, files)
+        runs = _joined_folds(runs)
+    for run in () if allow_missing else runs:
+        _check_complete(run, benchmark)
     _raise_all([file.table for file in files])
-    scores = np.array([scores for _, _, scores in runs])
+
+    scores = np.array([run.scores for run in runs])
     if not (scored := ~np.isnan(scores).any(axis=0)).any():
         raise InputError("No image has a score in every run.")
-    return Predictions(benchmark, track, scored, scores[:, scored], tuple(file.source for file in files))
+    read = tuple(file.source for file in files)
+    return Predictions(
+        benchmark,
+        track,
+        scored,
+        scores[:, scored],
+        read,
+        tuple(dict.fromkeys([*notes, *copies, *benchmark.notes])),
+    )
 
 
-def _expand(sources: PredictionSource) -> list[TableSource]:
-    expanded: list[TableSource] = []
-    for source in [sources] if isinstance(sources, str | os.PathLike | pd.DataFrame) else sources:
-        if isinstance(source, pd.DataFrame) or not (folder := Path(source).expanduser()).is_dir():
-            expanded.append(source)
-            continue
-        files = [path for path in sorted(folder.glob("[!.~]*")) if path.suffix[1:].lower() in TABLE_ENDINGS]
-        if not files:
-            raise InputError(f"{folder} holds no predictions file ({', '.join(TABLE_ENDINGS)}).")
-        # Our own folders keep other tables beside this one.
-        expanded.extend([path for path in files if path.name == "predictions.csv"] or files)
-    if not expanded:
-        raise InputError("No predictions were given.")
-    return expanded
+def open_predictions(source: TableSource, *named_columns: str | None) -> Table:
+    return read_table(source, [*ID_COLUMNS, *SCORE_WORDS, *filter(None, named_columns)])
 
 
-def _select(table: Table, where: Mapping[str, str]) -> Table:
+def select_rows(table: Table, where: Mapping[str, str]) -> Table:
+    if not isinstance(where, Mapping):
+        raise InputError(f"`where` maps columns to values, as in {{'model': 'a'}}; it is not {where!r}.")
     for name, value in where.items():
         cells = table.text(table.require(name))
         if not (chosen := cells == str(value)).any():
             raise InputError(
                 f"{table.name} has no row whose {name} is {value!r}, only {some(cells.unique())}."
             )
-        table = Table(table.name, table.cells[chosen], table.unit)
+        table = table.rows_at(chosen.to_numpy())
     return table
 
 
-def _track(files: list[PredictionFile], asked: str | None) -> str:
-    marked = [file.table.name for file in files if file.table.find("held_out_fold")]
-    if marked and asked == "ood":
-        raise InputError(f"{marked[0]} has a held_out_fold column, so its track is finetune, not ood.")
-    if marked and len(marked) < len(files) and asked is None:
-        raise InputError(f"Only some files have a held_out_fold column ({some(marked)}): tracks cannot mix.")
-    return "finetune" if marked else asked or "ood"
+def _distinct(runs: list[Run]) -> tuple[list[Run], list[str]]:
+    """A copy of a run would pass for proof that training adds no noise. Returns notes on those dropped."""
+    if len(runs) == 1:
+        return runs, []
+    kept: dict[bytes, Run] = {}
+    notes = []
+    for run in runs:
+        # By their order, since a run's probabilities and its logits are one run too.
+        ranks = np.where(np.isnan(run.scores), -1, np.unique(run.scores, return_inverse=True)[1])
+        if (first := kept.setdefault(ranks.tobytes(), run)) is not run:
+            notes.append(f"Dropped a run, {run.name}, that repeats {first.name}.")
+    return list(kept.values()), notes
+
+
+def _with_their_folds(benchmark: Benchmark, files: list[PredictionFile]) -> Benchmark:
+    """The benchmark, under its former folds if the files have those. Any other folds are a fault."""
+    if not any(file.other_folds(benchmark).any() for file in files):
+        return benchmark
+    former = benchmark.as_formerly_split(("fold",))
+    if not any(file.other_folds(former).any() for file in files):
+        return former
+    for file in files:
+        column = fold_column(file.table)
+        problem = f"a {column} that is not the benchmark's (`ddicoco-bench annotations` lists its folds)"
+        file.table.flag(file.other_folds(benchmark), problem, column)
+    return benchmark
+
+
+def _joined_folds(runs: list[Run]) -> list[Run]:
+    """One file, or one seed, a fold: together they are one run."""
+    times_listed = np.sum([run.listed for run in runs], axis=0)
+    if len(runs) == 1 or times_listed.max() > 1:
+        return runs
+    scores = np.fmax.reduce([run.scores for run in runs])
+    return [replace(runs[0], seed="", scores=scores, listed=times_listed > 0)]
+
+
+def _check_complete(run: Run, benchmark: Benchmark) -> None:
+    if not run.listed.all():
+        missing = benchmark.table["image_id"][~run.listed]
+        run.table.faults.append(
+            f"no row for {count(len(missing), 'image')}{run.seed}: {some(missing, len(missing))}. "
+            "--allow-missing scores the rest"
+        )
 
 
 def _raise_all(tables: list[Table]) -> None:

@@ -1,9 +1,11 @@
 """Agreement between two labellings, as text and as a figure."""
 
+from collections.abc import Iterable
 from pathlib import Path
 
 from ddicoco_bench.errors import InputError, count
 from ddicoco_bench.files.atomic import write_file
+from ddicoco_bench.files.outputs import check_outputs
 from ddicoco_bench.labelling.agreement import AgreementStatistics
 from ddicoco_bench.reporting.serialising import Serialisable
 from ddicoco_bench.reporting.tables import TextTable
@@ -47,14 +49,23 @@ def agreement_text(result: Agreement) -> str:
     return "\n\n".join(parts)
 
 
-def write_agreement_figure(result: Agreement, path: Path) -> None:
+def write_agreement_figure(result: Agreement, path: Path, inputs: Iterable[object], *, force: bool) -> None:
     """The paper's two distributions, beside a Bland-Altman plot."""
     from matplotlib.figure import Figure
 
-    from ddicoco_bench.reporting.style import BLUE, INK, VERMILION, figure_bytes, figure_style, violins
+    from ddicoco_bench.reporting.style import (
+        BLUE,
+        FIGURE,
+        INK,
+        VERMILION,
+        figure_bytes,
+        figure_style,
+        violins,
+    )
 
     if (ending := path.suffix[1:].lower()) not in ("svg", "pdf", "png"):
         raise InputError(f"{path} must end in .svg, .pdf or .png.")
+    check_outputs([(path, FIGURE)], inputs, force=force)
     with figure_style():
         figure = Figure((9, 3.4), layout="constrained")
         left, right = figure.subplots(1, 2, width_ratios=[1, 2])

@@ -73,7 +73,7 @@ def comparison_text(comparison: Differences) -> str:
     sides = [
         wrap(
             f"{name}: {some(source.name for source in side.sources)} (track {side.track}, "
-            f"{count(side.runs, 'run')}, {comparison.benchmark}). {sources_text(side.sources)}"
+            f"{count(side.runs, 'run')}, {comparison.benchmark}). {sources_text(side.sources, side.notes)}"
         )
         for name, side in (("A", comparison.a), ("B", comparison.b))
     ]

@@ -29,7 +29,7 @@ def write_report(
             "report.html",
             result=result,
             heading=heading(result),
-            sources=sources_text(result.sources),
+            sources=sources_text(result.sources, result.notes),
             files=[Path(source.name).name for source in result.sources],
             tables=tables,
             figures={

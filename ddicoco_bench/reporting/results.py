@@ -19,7 +19,7 @@ class Result(Grades, Serialisable):
 
     def __str__(self) -> str:
         tables = map(table_text, result_tables(self, whole=False).values())
-        opening = f"{wrap(heading(self))}\n{wrap(sources_text(self.sources))}"
+        opening = f"{wrap(heading(self))}\n{wrap(sources_text(self.sources, self.notes))}"
         return "\n\n".join([opening, bullets(self.verdict), *tables])
 
 

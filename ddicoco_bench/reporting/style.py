@@ -11,10 +11,17 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from numpy.typing import ArrayLike
 
+from ddicoco_bench.files.outputs import Kind, signature
+
 # Okabe and Ito's palette, which colour-blind readers can tell apart.
 BLUE, ORANGE, GREEN, VERMILION, PURPLE, SKY = "#0072B2", "#E69F00", "#009E73", "#D55E00", "#CC79A7", "#56B4E9"
 INK, GREY = "#222222", "#888888"
-_UNDATED = {"svg": {"Date": None, "Creator": None}, "pdf": {"CreationDate": None}, "png": {}}
+FIGURE = Kind.signed("figure")
+_METADATA = {
+    "svg": {"Date": None, "Creator": signature(FIGURE.name)},
+    "pdf": {"CreationDate": None, "Creator": signature(FIGURE.name)},
+    "png": {"Software": signature(FIGURE.name)},
+}
 
 
 @contextmanager
@@ -42,7 +49,7 @@ def figure_style() -> Iterator[None]:
 def figure_bytes(figure: Figure, ending: str) -> bytes:
     """The figure as `svg`, `pdf` or `png`."""
     buffer = io.BytesIO()
-    figure.savefig(buffer, format=ending, metadata=_UNDATED[ending], dpi=150)
+    figure.savefig(buffer, format=ending, metadata=_METADATA[ending], dpi=150)
     return buffer.getvalue()
 
 

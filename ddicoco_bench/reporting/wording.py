@@ -81,9 +81,9 @@ def left_out_text(factor: FactorResult) -> str:
     return f"{factor.name} leaves out {images} ({factor.left_out_malignant:,} malignant)."
 
 
-def sources_text(sources: tuple[Source, ...]) -> str:
+def sources_text(sources: Sequence[Source], notes: Sequence[str]) -> str:
     readings = dict.fromkeys(f"ids from {s.id_column!r} and scores from {s.score_column!r}" for s in sources)
-    return f"Read {some(readings)}."
+    return " ".join([f"Read {some(readings)}.", *notes])
 
 
 def threshold_text(threshold: Threshold) -> str:

@@ -26,6 +26,7 @@ class Side(Gaps):
     covers_training_noise: bool
     threshold: Threshold
     sources: tuple[Source, ...]
+    notes: tuple[str, ...]
     groups: dict[str, Interval]  # AUCs.
     factors: dict[str, FactorResult]
 
@@ -92,6 +93,7 @@ def _side(model: ScoredModel) -> Side:
         covers_training_noise=model.covers_training_noise,
         threshold=model.threshold,
         sources=model.predictions.sources,
+        notes=model.predictions.notes,
         groups={key: auc for key, auc in aucs.items() if layout.plan.groups[key].is_reported},
         factors={grouping.factor.key: factor_result(model, grouping) for grouping in layout.groupings},
     )

@@ -66,4 +66,5 @@ class Grades(Gaps):
     equals_labels: bool
     details: Details
     sources: tuple[Source, ...]
+    notes: tuple[str, ...]  # On what was given and not used.
     model: ScoredModel = field(repr=False, compare=False)

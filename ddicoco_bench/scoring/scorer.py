@@ -56,6 +56,7 @@ class Grader:
             equals_labels=bool((model.runs == layout.sample.labels).all()),
             details=self._details.details(model),
             sources=predictions.sources,
+            notes=predictions.notes,
             model=model,
         )
 

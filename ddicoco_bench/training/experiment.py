@@ -17,7 +17,7 @@ import torch
 from filelock import FileLock, Timeout
 
 from ddicoco_bench.benchmark.images import require_images
-from ddicoco_bench.benchmark.table import Benchmark, table_checksum
+from ddicoco_bench.benchmark.table import Benchmark
 from ddicoco_bench.errors import InputError
 from ddicoco_bench.files.atomic import write_file
 from ddicoco_bench.files.cache import sha256_of
@@ -29,7 +29,7 @@ from ddicoco_bench.training.data import cache_all, cache_isic
 from ddicoco_bench.training.loop import Images, Trainer
 from ddicoco_bench.training.model import Classifier, pretrained_weights
 from ddicoco_bench.training.recipe import Recipe, Schedule
-from ddicoco_bench.training.record import check_settings, write_run
+from ddicoco_bench.training.record import as_recorded, benchmark_record, check_settings, write_run
 from ddicoco_bench.training.stage import Stage, Weights, hold_out, train_stage
 
 SCORES_FILE = "scores.csv"
@@ -60,6 +60,7 @@ class Settings:
 
 class Experiment:
     def __init__(self, settings: Settings, benchmark: Benchmark, images: Path | None, out: Path) -> None:
+        benchmark = as_recorded(benchmark, out)
         self.settings, self.benchmark, self.out = settings, benchmark, out
         self.recipe = settings.applied_recipe
         self.accelerator = hardware.start_training()
@@ -74,11 +75,7 @@ class Experiment:
             else "hub",
             "seeds": settings.seeds,
             "precision": settings.precision,
-            "benchmark": {
-                "name": benchmark.name,
-                "table_sha256": benchmark.fingerprint,
-                "patients_sha256": table_checksum(benchmark.table[["cluster"]]),
-            },
+            "benchmark": benchmark_record(benchmark),
         }
         check_settings(out, self.record)
         self.cache = cache_all(require_images(benchmark, images), self.recipe.image_size)

@@ -6,7 +6,8 @@ from pathlib import Path
 
 from ddicoco_bench.benchmark.table import Benchmark
 from ddicoco_bench.errors import InputError, some
-from ddicoco_bench.predictions.runs import TRACKS, read_predictions
+from ddicoco_bench.predictions.runs import read_predictions
+from ddicoco_bench.predictions.tracks import TRACKS
 from ddicoco_bench.scoring.result import Grades
 from ddicoco_bench.scoring.scorer import grade
 from ddicoco_bench.training.record import RECORD_FILE, read_run
@@ -31,9 +32,10 @@ def read_runs(places: Sequence[Path], benchmark: Benchmark) -> tuple[list[Run], 
     if not records:
         raise InputError(f"There is no run of `ddicoco-bench baseline` (no {RECORD_FILE}) in {some(places)}.")
     runs, others = [], []
+    fingerprints = {benchmark.fingerprint, benchmark.as_formerly_split().fingerprint}
     for folder in sorted(path.parent for path in records.values()):
         settings = read_run(folder)["settings"]
-        if settings["benchmark"]["table_sha256"] != benchmark.fingerprint:
+        if settings["benchmark"]["table_sha256"] not in fingerprints:
             others.append(folder)
             continue
         files = {track: folder / track / "predictions.csv" for track in TRACKS}

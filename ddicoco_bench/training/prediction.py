@@ -11,8 +11,9 @@ import torch
 from torch import Tensor, nn
 
 from ddicoco_bench.benchmark.images import require_images
-from ddicoco_bench.benchmark.loading import BenchmarkSource, PathLike, load_benchmark
+from ddicoco_bench.benchmark.loading import BenchmarkSource, load_benchmark
 from ddicoco_bench.errors import InputError, count
+from ddicoco_bench.files.paths import PathLike
 from ddicoco_bench.predictions.runs import prediction_rows
 from ddicoco_bench.training import hardware
 from ddicoco_bench.training.checkpoints import MODEL_FILE, load_checkpoint
@@ -70,8 +71,9 @@ def predict(
         classifier.load_state_dict(weights)
         forward = classifier.to(device).eval()
     cache = cache_all(files, size)
+    loaded = loaded.split_as(notes.get("benchmark_sha256"))
     if was_tuned_on_it := notes.get("benchmark_sha256") == loaded.fingerprint:
-        table = table[table["fold"] == notes["held_out_fold"]]
+        table = loaded.table[loaded.table["fold"] == notes["held_out_fold"]]
     elif seen := len(set(notes.get("seen", ())).intersection(cache.digests)):
         raise InputError(
             f"{model} was fine-tuned on {count(seen, 'image')} of {loaded.name}, under other folds or labels."

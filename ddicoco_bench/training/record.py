@@ -4,6 +4,7 @@ import json
 from pathlib import Path
 from typing import Any
 
+from ddicoco_bench.benchmark.table import Benchmark, table_checksum
 from ddicoco_bench.errors import InputError, raise_faults, refuse_later_release
 from ddicoco_bench.files.atomic import write_file
 
@@ -24,6 +25,22 @@ def read_run(folder: Path) -> dict[str, Any]:
         raise InputError(f"{folder / RECORD_FILE} was not written by `ddicoco-bench baseline`.") from error
     refuse_later_release(folder, schema, SCHEMA)
     return record
+
+
+def benchmark_record(benchmark: Benchmark) -> dict[str, str]:
+    return {
+        "name": benchmark.name,
+        "table_sha256": benchmark.fingerprint,
+        "patients_sha256": table_checksum(benchmark.table[["cluster"]]),
+    }
+
+
+def as_recorded(benchmark: Benchmark, folder: Path) -> Benchmark:
+    """A run that began under the benchmark's former split goes on under it."""
+    if not (folder / RECORD_FILE).exists():
+        return benchmark
+    former, recorded = benchmark.as_formerly_split(), read_run(folder)["settings"]["benchmark"]
+    return former if benchmark_record(former).items() <= recorded.items() else benchmark
 
 
 def check_settings(folder: Path, settings: dict[str, Any]) -> None:

@@ -1,0 +1,57 @@
+"""From what a user names to the tables of one model. Nothing in a folder is passed over unnamed."""
+
+import os
+import shlex
+from collections.abc import Sequence
+from pathlib import Path
+
+from ddicoco_bench.errors import InputError, some
+from ddicoco_bench.files.reading import TABLE_ENDINGS, TableSource
+from ddicoco_bench.predictions.tracks import TRACKS
+
+PredictionSource = TableSource | Sequence[TableSource]
+
+
+def list_sources(given: PredictionSource) -> tuple[list[TableSource], list[str]]:
+    """The tables, with each folder's in its place, and notes on what was left out."""
+    is_several = isinstance(given, Sequence) and not isinstance(given, str | bytes)
+    sources: list = list(given) if is_several else [given]  # type: ignore[arg-type]
+    folders = {Path(source).expanduser().resolve(): source for source in sources if _is_folder(source)}
+    if len(folders) > 1:
+        raise InputError(
+            f"{some(folders.values())} are several folders, which are usually several models. Set them side "
+            "by side with `ddicoco-bench compare` or `ddicoco-bench table`. If they are runs of one model, "
+            "give their files."
+        )
+    tables: list[TableSource] = []
+    notes: list[str] = []
+    for source in sources:
+        if _is_folder(source):
+            files, passed_over = _in_folder(Path(source).expanduser())
+            tables += files
+            notes += [f"Not read, in the folder: {', '.join(passed_over)}."] if passed_over else []
+        else:
+            tables.append(source)
+    if not tables:
+        raise InputError("No predictions were given.")
+    return tables, notes
+
+
+def _is_folder(source: object) -> bool:
+    return isinstance(source, str | os.PathLike) and Path(source).expanduser().is_dir()
+
+
+def _in_folder(folder: Path) -> tuple[list[Path], list[str]]:
+    entries = sorted(folder.glob("[!.~]*"))
+    files = [path for path in entries if path.suffix[1:].lower() in TABLE_ENDINGS and not path.is_dir()]
+    if any(path.name == "predictions.csv" for path in files):
+        # Our own folders keep other tables beside this one.
+        files = [path for path in files if "pred" in path.stem.lower()]
+    elif tracks := [folder / track for track in TRACKS if (folder / track / "predictions.csv").is_file()]:
+        choices = " or ".join(shlex.quote(str(track)) for track in tracks)
+        raise InputError(f"{folder} is a training run. Give one of its tracks: {choices}")
+    if not files:
+        inside = some(f"{path.name}/" for path in entries if path.is_dir())
+        advice = f" Give one of its folders ({inside}), or their files." if inside else ""
+        raise InputError(f"{folder} holds no predictions file ({', '.join(TABLE_ENDINGS)}).{advice}")
+    return files, [path.name + "/" * path.is_dir() for path in entries if path not in files]
