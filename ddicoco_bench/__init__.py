@@ -1,28 +1,53 @@
-"""The DDI-CoCo benchmark: does a skin-cancer classifier fail on low contrast or dark skin?"""
+"""The DDI-CoCo benchmark: does a skin-cancer classifier fail on low contrast or dark skin?
+
+Start with `score`, which grades one model's predictions, and `table`, which sets many side by side.
+"""
 
 from importlib import import_module
-from typing import Any
+from typing import TYPE_CHECKING
 
 from ddicoco_bench.errors import InputError
 
-# Imported on first use, so that scoring a file never pays for torch, datasets or matplotlib.
-_HOMES = {
-    "agreement": "api",
-    "compare": "api",
-    "load": "dataset.loading",
-    "load_benchmark": "benchmark.loading",
-    "measure_contrast": "labelling.measure",
-    "predict": "training.prediction",
-    "prepare": "dataset.preparing",
-    "score": "api",
-    "write_report": "reporting.report",
-}
-__all__ = ["InputError", *_HOMES]
+__version__ = "0.2.0"
+__all__ = [
+    "Agreement", "Benchmark", "Comparison", "Difference", "Gap", "Group", "InputError", "Interval",
+    "ModelTable", "Result", "__version__", "agreement", "compare", "load", "load_benchmark",
+    "measure_contrast", "predict", "prepare", "score", "table", "write_report",
+]  # fmt: skip
 
+if TYPE_CHECKING:
+    from ddicoco_bench.api import agreement, compare, predict, score, table
+    from ddicoco_bench.benchmark.loading import load_benchmark
+    from ddicoco_bench.benchmark.table import Benchmark
+    from ddicoco_bench.dataset.loading import load
+    from ddicoco_bench.dataset.preparing import prepare
+    from ddicoco_bench.labelling.measure import measure_contrast
+    from ddicoco_bench.reporting.agreement import Agreement
+    from ddicoco_bench.reporting.report import write_report
+    from ddicoco_bench.reporting.results import Comparison, ModelTable, Result
+    from ddicoco_bench.scoring.result import Group
+    from ddicoco_bench.scoring.values import Difference, Gap, Interval
+else:
+    # Imported on first use, so that scoring a file never pays for torch, datasets or matplotlib.
+    _NAMES = {
+        "api": ("agreement", "compare", "predict", "score", "table"),
+        "benchmark.loading": ("load_benchmark",),
+        "benchmark.table": ("Benchmark",),
+        "dataset.loading": ("load",),
+        "dataset.preparing": ("prepare",),
+        "labelling.measure": ("measure_contrast",),
+        "reporting.agreement": ("Agreement",),
+        "reporting.report": ("write_report",),
+        "reporting.results": ("Comparison", "ModelTable", "Result"),
+        "scoring.result": ("Group",),
+        "scoring.values": ("Difference", "Gap", "Interval"),
+    }
 
-def __getattr__(name: str) -> Any:
-    if name not in _HOMES:
+    def __getattr__(name: str) -> object:
+        for module, names in _NAMES.items():
+            if name in names:
+                return getattr(import_module(f"{__name__}.{module}"), name)
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    if name == "predict":
-        import_module(f"{__name__}.training.requirements").require_train_extra()
-    return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
+
+    def __dir__() -> list[str]:
+        return sorted(__all__)

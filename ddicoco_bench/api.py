@@ -1,19 +1,42 @@
 """The calls that join reading, statistics and words."""
 
+import os
 from collections.abc import Mapping, Sequence
-from typing import Any
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any, TypedDict, Unpack
+
+import pandas as pd
 
 from ddicoco_bench.benchmark.loading import BenchmarkSource, load_benchmark
+from ddicoco_bench.benchmark.table import Benchmark
+from ddicoco_bench.errors import InputError
 from ddicoco_bench.files.paths import PathLike
 from ddicoco_bench.files.reading import TableSource
 from ddicoco_bench.labelling.agreement import measure_agreement
-from ddicoco_bench.predictions.runs import read_predictions
-from ddicoco_bench.predictions.sources import PredictionSource
+from ddicoco_bench.predictions.models import by_name, model_name, split_table
+from ddicoco_bench.predictions.runs import Predictions, open_predictions, read_predictions, select_rows
+from ddicoco_bench.predictions.sources import PredictionSource, as_list
 from ddicoco_bench.reporting.agreement import Agreement
-from ddicoco_bench.reporting.results import Comparison, Result
+from ddicoco_bench.reporting.results import Comparison, ModelTable, Result, tabulate
 from ddicoco_bench.scoring.comparison import differences, shared_layout
 from ddicoco_bench.scoring.model import ScoredModel
 from ddicoco_bench.scoring.scorer import grade
+
+if TYPE_CHECKING:
+    from torch import nn
+
+Model = PredictionSource | Result | Predictions
+
+
+class Reading(TypedDict, total=False):
+    """The options of `score` that say how predictions are read."""
+
+    track: str | None
+    allow_missing: bool
+    id_column: str | None
+    score_column: str | None
+    malignant: str | Sequence[str | int]
+    where: Mapping[str, str] | None
 
 
 def score(
@@ -21,6 +44,7 @@ def score(
     *,
     benchmark: BenchmarkSource = None,
     annotations: PathLike | None = None,
+    name: str | None = None,
     track: str | None = None,
     threshold: float | None = None,
     by: str | Sequence[str] = (),
@@ -31,9 +55,17 @@ def score(
     malignant: str | Sequence[str | int] = (),
     where: Mapping[str, str] | None = None,
 ) -> Result:
-    """Grade a file, a folder of runs, a DataFrame or a list of these, by contrast and skin tone.
+    """Grade one model by contrast and skin tone.
 
-    The options are those of `ddicoco-bench score`. Raises `InputError`, listing every fault of the input.
+    `predictions` is a file, a folder of runs, a DataFrame, a Series indexed by image id, a dict of
+    columns, or a list of these with one for each run. `benchmark` is a folder or a DataFrame, and DDI-CoCo
+    by default. The other options are those of the command.
+
+    >>> result = score("ddicoco-demo/predictions.csv", benchmark="ddicoco-demo")
+    >>> result.groups["all"].n
+    480
+    >>> result.gaps["contrast"].is_shown
+    True
     """
     read = read_predictions(
         predictions,
@@ -45,31 +77,171 @@ def score(
         malignant=malignant,
         where=where,
     )
-    return Result(**vars(grade(read, threshold, by, cross)))
+    return Result(**vars(grade(replace(read, name=str(name or read.name)), threshold, by, cross)))
 
 
 def compare(
-    a: PredictionSource,
-    b: PredictionSource,
+    a: Model,
+    b: Model,
     *,
     benchmark: BenchmarkSource = None,
     annotations: PathLike | None = None,
     threshold: float | None = None,
     by: str | Sequence[str] = (),
     cross: bool = False,
-    **reading: Any,
+    **reading: Unpack[Reading],
 ) -> Comparison:
     """Paired differences, A minus B, in each group's AUC and in each gap.
 
-    Each model is what `score` takes, and `reading` are its options `track`, `allow_missing`, `id_column`,
-    `score_column` and `where`. If either model was fine-tuned, both are scored fold by fold.
+    Each model is what `score` takes, or what it returns. Score them first to read each with its own
+    options. If either model was fine-tuned, both are scored fold by fold.
+
+    >>> predictions = pd.read_csv("ddicoco-demo/predictions.csv")
+    >>> compare(predictions, predictions.round(1), benchmark="ddicoco-demo").groups["all"].n
+    480
     """
-    loaded = load_benchmark(benchmark, annotations=annotations)
-    models = [read_predictions(source, loaded, **reading) for source in (a, b)]
-    layout = shared_layout(models, by, cross)
-    return Comparison(**vars(differences(*(ScoredModel(model, layout, threshold) for model in models))))
+    loaded = _benchmark_of([a, b], benchmark, annotations)
+    read = [_read(model, loaded, reading) for model in (a, b)]
+    layout = shared_layout(read, by or _grouped_by([a, b]), cross)
+    first, second = (
+        ScoredModel(predictions, layout, _threshold(model, threshold))
+        for predictions, model in zip(read, (a, b), strict=True)
+    )
+    return Comparison(**vars(differences(first, second)))
+
+
+def table(
+    models: Mapping[str, Model] | Sequence[Model] | TableSource,
+    *,
+    split: str | None = None,
+    reference: str | None = None,
+    benchmark: BenchmarkSource = None,
+    annotations: PathLike | None = None,
+    threshold: float | None = None,
+    by: str | Sequence[str] = (),
+    cross: bool = False,
+    **reading: Unpack[Reading],
+) -> ModelTable:
+    """Many models side by side, with each one's paired differences from the first, or from `reference`.
+
+    `models` maps names to what `score` takes or returns. It may also be a list, named by its files, or one
+    long table whose column `split` names each row's model.
+
+    >>> predictions = pd.read_csv("ddicoco-demo/predictions.csv")
+    >>> models = table({"exact": predictions, "rounded": predictions.round(0)}, benchmark="ddicoco-demo")
+    >>> models.standings["rounded"].rank
+    2
+    >>> latex = models.to_latex()
+    """
+    named = by_name(_named_models(models, split, reading))
+    loaded = _benchmark_of(list(named.values()), benchmark, annotations)
+    read, faults = [], []
+    for name, model in named.items():
+        try:
+            read.append(replace(_read(model, loaded, reading), name=name))
+        except InputError as error:
+            faults.append(f"{name}: {error}")
+    if faults:
+        raise InputError("\n\n".join(faults))
+    thresholds = [_threshold(model, threshold) for model in named.values()]
+    return tabulate(read, reference, thresholds, by or _grouped_by(list(named.values())), cross)
 
 
 def agreement(a: TableSource, b: TableSource) -> Agreement:
-    """Compare two contrast tables, or two points files, on the images that both measured."""
+    """Compare two contrast tables, or two points files, on the images that both measured.
+
+    >>> measured = measure_contrast("ddicoco-demo/images", masks="ddicoco-demo/masks")
+    >>> agreement(measured, "ddicoco-demo/contrast.csv").icc.value > 0.99
+    True
+    """
     return Agreement(**vars(measure_agreement(a, b)))
+
+
+def predict(
+    model: "nn.Module | PathLike",
+    *,
+    benchmark: BenchmarkSource = None,
+    annotations: PathLike | None = None,
+    images: PathLike | None = None,
+    batch_size: int = 32,
+    precision: str = "auto",
+    image_size: int | None = None,
+    mean: Sequence[float] | None = None,
+    std: Sequence[float] | None = None,
+    malignant: Sequence[int] | None = None,
+) -> pd.DataFrame:
+    """Run a model over a benchmark's images, and return what `score` takes. It needs the `train` extra.
+
+    A checkpoint brings its own preprocessing, and runs at `precision`. One fine-tuned on this benchmark
+    scores only its held-out fold.
+
+    A module is copied and run in fp32 on whole images, resized to `image_size` and normalised by `mean`
+    and `std`: by default those of its timm config, or else ImageNet's at 224 pixels. It returns one
+    score an image, or one logit a class; with more than two, `malignant` lists the malignant classes.
+    """
+    from ddicoco_bench.training.requirements import require_train_extra
+
+    require_train_extra()
+    from ddicoco_bench.training.prediction import predict_on
+
+    return predict_on(
+        model,
+        load_benchmark(benchmark, annotations=annotations),
+        images=images,
+        batch_size=batch_size,
+        precision=precision,
+        image_size=image_size,
+        mean=mean,
+        std=std,
+        malignant=malignant,
+    )
+
+
+def _named_models(models: Any, split: str | None, reading: Reading) -> list[tuple[str, object]]:
+    if split is not None:
+        sources = as_list(models)
+        if len(sources) != 1:
+            raise InputError("--split takes one long table.")
+        long = open_predictions(sources[0], split, reading.get("id_column"), reading.get("score_column"))
+        # Splitting by a column takes it away, so a selection on that column comes first.
+        where = dict(reading.get("where") or {})
+        own = {name: where.pop(name) for name in list(where) if long.find(name) == long.find(split)}
+        reading["where"] = where
+        return split_table(select_rows(long, own), split)
+    if isinstance(models, Mapping):
+        return [(str(name), model) for name, model in models.items()]
+    return [(_name_of(model, number), model) for number, model in enumerate(as_list(models), 1)]
+
+
+def _name_of(model: object, number: int) -> str:
+    if isinstance(model, Result):
+        return model.name
+    return model_name([model]) if isinstance(model, str | os.PathLike) else f"Model {number}"
+
+
+def _benchmark_of(
+    models: Sequence[object], source: BenchmarkSource, annotations: PathLike | None
+) -> Benchmark:
+    """The one that was asked for, or else that of the results."""
+    own = [model.model.layout.benchmark for model in models if isinstance(model, Result)]
+    benchmark = own[0] if own and source is None else load_benchmark(source, annotations=annotations)
+    if any(other is not benchmark and not other.table.equals(benchmark.table) for other in own):
+        raise InputError("These results are not all on one benchmark, so they cannot be set side by side.")
+    return benchmark
+
+
+def _read(model: Any, benchmark: Benchmark, reading: Reading) -> Predictions:
+    if isinstance(model, Result):
+        return model.model.predictions
+    return model if isinstance(model, Predictions) else read_predictions(model, benchmark, **reading)
+
+
+def _threshold(model: object, given: float | None) -> float | None:
+    """A result keeps the threshold that it was scored at."""
+    if given is None and isinstance(model, Result) and model.threshold.rule == "given":
+        return model.threshold.values[0]
+    return given
+
+
+def _grouped_by(models: Sequence[object]) -> list[str]:
+    return [request for model in models if isinstance(model, Result) for request in model.model.layout.by]

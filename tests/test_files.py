@@ -21,6 +21,8 @@ from ddicoco_bench.files.writing import csv_text
 
 PIXELS = np.random.default_rng(0).integers(256, size=(6, 8, 3), dtype=np.uint8)
 GREY = PIXELS[..., :1].repeat(3, axis=2)
+PALETTED = Image.frombytes("P", (8, 6), bytes(range(48)))
+PALETTED.putpalette(PIXELS.tobytes())
 linux = pytest.mark.skipif(sys.platform != "linux", reason="needs Linux's resource limits")
 
 
@@ -30,7 +32,7 @@ linux = pytest.mark.skipif(sys.platform != "linux", reason="needs Linux's resour
         (Image.fromarray(np.dstack([PIXELS, PIXELS[..., 0]])), PIXELS),
         (Image.fromarray(PIXELS[..., 0]), GREY),
         (Image.fromarray(PIXELS[..., 0].astype(np.uint16) * 257), GREY),
-        (Image.fromarray(PIXELS).quantize(48), PIXELS),
+        (PALETTED, PIXELS),
     ],
 )
 def test_every_mode_reads_as_its_rgb_pixels(tmp_path, image, expected):
@@ -158,7 +160,7 @@ def test_an_image_past_the_limit_is_refused_under_caps(tmp_path):
 def test_a_full_disk_loses_nothing(demo_folder, tmp_path):
     (out := tmp_path / "t.csv").write_text("old")
     assert "File too large" in run_capped(
-        "annotations", "--benchmark", demo_folder, "--out", out, file_bytes=1000
+        "annotations", "--force", "--benchmark", demo_folder, "--out", out, file_bytes=1000
     )
     assert "File too large" in run_capped(
         "prepare", "--benchmark", demo_folder, "--out", tmp_path / "d", file_bytes=10**5

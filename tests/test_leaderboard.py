@@ -52,12 +52,12 @@ def test_ranks_ties_and_drift(board, demo):
     assert board.text() == before
     board("leaderboard")
     rows = [line.split(" | ") for line in board.text().splitlines() if "(submissions/" in line]
-    assert [(row[0], row[1].partition("]")[0]) for row in rows] == [
-        ("| 1&nbsp;≈", "[first"),
-        ("| 2&nbsp;≈", "[close"),
-        ("| 3", "[far"),
+    assert [row[0].partition("]")[0] for row in rows] == [
+        "| 1&nbsp;≈ [first",
+        "| 2&nbsp;≈ [close",
+        "| 3 [far",
     ]
-    assert rows[0][3].startswith(
+    assert rows[0][2].startswith(
         f"{score(drawn_scores(demo, 0, 2), benchmark=demo).groups['all'].auc.value:.3f}"
     )
     assert "As reported in the paper" not in board.text()
@@ -69,7 +69,7 @@ def test_submitters_text_stays_text(board):
     )
     board("leaderboard")
     inline = [token.children for token in MarkdownIt().enable("table").parse(board.text()) if token.children]
-    assert sum(part.content == HOSTILE for parts in inline for part in parts) == 4
+    assert sum(part.content == HOSTILE for parts in inline for part in parts) == 5
     assert "https://example.org/a%29%7C%3Cb%3E" in [
         part.attrs.get("href") for parts in inline for part in parts
     ]
@@ -158,7 +158,8 @@ def test_two_pull_requests_pass_on_a_stale_board_and_merge(board, git):
         *DAMAGE,
         (lambda folder: append(folder.parents[1] / "leaderboard.md", "x"), "outside its folder"),
         (lambda folder: append(folder.parent / "old" / "entry.toml", "\n"), "adds one folder"),
-        (lambda folder: (folder / "predictions.csv").chmod(0o755), "plain file"),
+        (lambda folder: (folder / "predictions.csv").chmod(0o755), "--chmod=-x"),
+        (lambda folder: shutil.copy(folder.parent / "old" / "entry.toml", folder), "already named"),
         (
             lambda folder: shutil.rmtree(folder.parent / "old") or folder.rename(folder.parent / "old"),
             "already on the board",
@@ -212,3 +213,32 @@ def test_the_colour_baseline_remakes_its_entry(data, tmp_path):
     )
     committed = ROOT / "submissions" / "colours-logistic-regression" / "predictions.csv"
     pd.testing.assert_frame_equal(pd.read_csv(tmp_path / "p.csv"), pd.read_csv(committed), atol=1e-4)
+
+
+def test_submit_names_its_columns_and_asks_only_for_what_is_lacking(board):
+    text = board.submit("one", "--author", "A team", "--ddi-seen", "unknown").stdout
+    assert text.index("scores from 'score'") < text.index("* AUC")
+    assert "entry.toml: training_data." in text
+    given = ("--author", "A team", "--ddi-seen", "no", "--training-data", "Drawn images")
+    assert "Complete" not in board.submit("two", *given, seed=1).stdout
+
+
+def test_a_name_is_taken_whatever_its_folder(board):
+    board.submit("My model")
+    (board.root / "submissions" / "my-model").rename(board.root / "submissions" / "other")
+    assert "already named" in board.submit("my  MODEL", status=1).stderr
+
+
+def test_submit_ranks_among_the_entries_that_it_has(board):
+    board.submit("good", skill=2), board.submit("absent")
+    (board.root / "submissions" / "absent" / "predictions.csv").unlink()
+    text = " ".join(board.submit("new", seed=1, skill=0.5).stdout.split())
+    assert "rank 2 of 2" in text
+    assert "cannot be read or fetched: absent" in text
+
+
+def test_only_the_auc_panel_marks_ties(board):
+    board.submit("first", skill=2), board.submit("far", seed=2, skill=0.2), board("leaderboard")
+    panels = ElementTree.parse(board.root / "docs" / "leaderboard-ood.svg").findall("{*}g")
+    hollow = [sum(point.get("fill") == "#fff" for point in panel.findall("{*}circle")) for panel in panels]
+    assert hollow == [1, 0, 0, 0, 0]

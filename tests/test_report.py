@@ -1,4 +1,7 @@
 import json
+import re
+import shutil
+import subprocess
 
 import numpy as np
 import pandas as pd
@@ -6,7 +9,7 @@ import pytest
 from drawing import drawn_scores, saved, write_benchmark
 from sklearn.metrics import roc_auc_score
 
-from ddicoco_bench import score, write_report
+from ddicoco_bench import agreement, compare, score, table, write_report
 from ddicoco_bench.scoring.details import FALSE_POSITIVE_RATES
 
 HOSTILE = "=1+1<script>document.title='run'</script> 50% \\input{x} $a_b$"
@@ -14,27 +17,26 @@ HOSTILE = "=1+1<script>document.title='run'</script> 50% \\input{x} $a_b$"
 
 def test_details_match_scikit_learn(demo, scores):
     result = score(scores, benchmark=demo, threshold=0.6)
-    details, table = result.details, demo.table.assign(score=scores["score"])
+    details, images = result.details, demo.table.assign(score=scores["score"])
     for key, curve in details.roc.items():
         assert np.trapezoid(curve, FALSE_POSITIVE_RATES) == pytest.approx(
             result.groups[key].auc.value, abs=0.002
         )
     assert (len(details.roc), len(details.bands), len(details.diagnoses)) == (5, 5, 4)
     for band in details.bands:
-        rows = table[table["contrast"].between(band.low, band.high)]
+        rows = images[images["contrast"].between(band.low, band.high)]
         assert band.auc.value == pytest.approx(roc_auc_score(rows["label"], rows["score"]))
     for diagnosis in details.diagnoses:
-        own = table["diagnosis"] == diagnosis.name
-        rows = table[own | (table["label"] != diagnosis.malignant)]
+        own = images["diagnosis"] == diagnosis.name
+        rows = images[own | (images["label"] != diagnosis.malignant)]
         assert diagnosis.auc.value == pytest.approx(roc_auc_score(rows["label"], rows["score"]))
         assert diagnosis.correct.value == pytest.approx(
-            ((table["score"][own] >= 0.6) == diagnosis.malignant).mean()
+            ((images["score"][own] >= 0.6) == diagnosis.malignant).mean()
         )
 
 
 def test_the_report_stands_alone_and_users_text_stays_text(cli, browser, demo, tmp_path):
-    table = demo.table
-    columns = {"label": table["label"], "skin_tone": table["skin_tone"], "contrast": table["contrast"]}
+    columns = dict(demo.table[["label", "skin_tone", "contrast"]].items())
     benchmark = write_benchmark(
         tmp_path / "<b>", diagnosis=np.where(demo.labels, HOSTILE, "nevus"), **columns
     )
@@ -52,7 +54,7 @@ def test_the_report_stands_alone_and_users_text_stays_text(cli, browser, demo, t
     page.on("request", lambda request: requested.append(request.url))
     page.goto(report.as_uri())
     assert requested == [report.as_uri()]
-    assert page.evaluate("[...document.images].map(image => image.naturalWidth > 0)") == [True] * 5
+    assert set(page.evaluate("[...document.images].map(image => image.naturalWidth > 0)")) == {True}
     assert all(text in page.inner_text("body") for text in (HOSTILE, "<b>", *printed["verdict"]))
     assert page.locator("script, b").count() == 0
     assert str(tmp_path) not in report.read_text()
@@ -70,7 +72,82 @@ def test_a_bare_benchmark_gets_the_same_report_each_time(tmp_path, columns):
     for name in "ab":
         write_report(score(drawn_scores(benchmark), benchmark=benchmark), tmp_path / name)
     assert (tmp_path / "a").read_bytes() == (tmp_path / "b").read_bytes()
-    assert "Groups and gaps" in (tmp_path / "a").read_text()
+    assert "This test cannot tell" in (tmp_path / "a").read_text()
+
+
+@pytest.fixture(scope="module")
+def reports(demo, tmp_path_factory):
+    """A report of each kind, for a model that misses cancers on dark skin."""
+    folder, fair = tmp_path_factory.mktemp("reports"), drawn_scores(demo, skill=2)
+    unfair = fair.assign(score=fair["score"] * np.where(demo.table["skin_tone"] == "V-VI", 0.6, 1) ** 2)
+    contrast = demo.folder / "contrast.csv"
+    results = {
+        "score": score(unfair, benchmark=demo, name="Unfair net", by="polarity"),
+        "compare": compare(unfair, fair, benchmark=demo),
+        "table": table({"A_very_long_name_" * 4: unfair, HOSTILE: fair}, benchmark=demo),
+        "agreement": agreement(contrast, contrast),
+    }
+    for name, result in results.items():
+        write_report(result, folder / f"{name}.html", export=folder / name)
+    return folder
+
+
+@pytest.mark.parametrize("kind", ["score", "compare", "table", "agreement"])
+@pytest.mark.parametrize(("width", "media"), [(390, "screen"), (720, "screen"), (680, "print")])
+def test_nothing_overflows_on_a_phone_or_on_a4(browser, reports, kind, width, media):
+    page = browser.new_page(viewport={"width": width, "height": 800})
+    page.emulate_media(media=media)
+    page.goto((reports / f"{kind}.html").as_uri())
+    edges = page.evaluate(
+        "[...document.querySelectorAll('main *')].map(e => e.getBoundingClientRect().right)"
+    )
+    assert max(edges) <= width
+    assert page.evaluate("document.documentElement.scrollWidth") <= width
+    # Figures are drawn with text of 12 pixels.
+    assert min(page.evaluate("[...document.images].map(i => 12 * i.width / i.naturalWidth)")) >= 10
+    page.close()
+
+
+def test_dark_mode_is_dark_and_figures_are_described(browser, reports):
+    page = browser.new_page(color_scheme="dark")
+    page.goto((reports / "score.html").as_uri())
+    assert page.evaluate("getComputedStyle(document.body).backgroundColor") == "rgb(20, 20, 20)"
+    assert all(re.search(r"\d\.\d", text) for text in page.evaluate("[...document.images].map(i => i.alt)"))
+
+
+def test_the_page_opens_with_its_answers_and_explains_its_terms(browser, reports):
+    page = browser.new_page()
+    page.goto((reports / "score.html").as_uri())
+    text = page.inner_text("body")
+    assert text.startswith("Synthetic")
+    assert page.inner_text("h1").startswith("Unfair net")
+    dark, faint = page.locator(".answer").all_inner_texts()
+    assert re.search(r"Yes\. It misses \d+ of 63 cancers on dark skin", dark)
+    assert "do not show that" in faint
+    assert text.index("AUC") == text.index("AUC is the chance")
+    assert all(words in text for words in ("Fitzpatrick", "2401.13280", "Images for 0.05", "400 clusters"))
+
+
+def test_the_method_says_only_what_was_done(demo, tmp_path):
+    benchmark = write_benchmark(tmp_path / "plain", label=demo.table["label"])
+    answers = drawn_scores(benchmark).round(0)
+    write_report(score(answers[:400], benchmark=benchmark, allow_missing=True), tmp_path / "r.html")
+    text = (tmp_path / "r.html").read_text()
+    assert all(words in text for words in ("Incomplete:", "taken as independent", "400 of the 480"))
+    assert not any(
+        words in text for words in ("cluster", "Obuchowski", "MOVER", "ROC", "Calibration", "fitted")
+    )
+
+
+@pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs pdflatex")
+def test_latex_compiles_and_fits_the_page(reports, tmp_path):
+    files = [*reports.glob("score/*.tex"), *reports.glob("compare/*.tex")]
+    body = "".join(file.read_text() + "\\clearpage\n" for file in files)
+    (tmp_path / "paper.tex").write_text(
+        rf"\documentclass{{article}}\usepackage{{booktabs}}\begin{{document}}{body}\end{{document}}"
+    )
+    log = subprocess.check_output(["pdflatex", "-halt-on-error", "paper.tex"], cwd=tmp_path, text=True)
+    assert "Overfull" not in log
 
 
 def write_run(folder, benchmark, timm_name, rows=None):

@@ -145,7 +145,10 @@ def test_exit_statuses_and_inputs_are_kept(cli, demo, scores, tmp_path):
     assert "Cannot read" in cli("score", tmp_path / "absent.csv", "--benchmark", demo.folder, status=1).stderr
     file = saved(scores, tmp_path / "p.csv")
     assert "finite" in cli("score", file, "--benchmark", demo.folder, "--threshold", "nan", status=1).stderr
-    assert "one of the inputs" in cli("score", file, "--report", file, status=2).stderr
+    assert (
+        "one of the inputs"
+        in cli("score", file, "--benchmark", demo.folder, "--report", file, status=1).stderr
+    )
 
 
 def test_a_file_cannot_drive_the_terminal(cli, demo, scores, tmp_path):

@@ -164,15 +164,15 @@ def _labels(
     own = table.optional_text(roles["label"]) if "label" in roles else None
     if not (options := [cells for cells in (own, diagnoses) if cells is not None]):
         raise InputError(f"{table.name} has no labels; it has {some(table.cells.columns)}. {layout.advice}.")
+    sides = {name.lower(): 1 for name in layout.malignant} | {name.lower(): 0 for name in layout.benign}
     if chosen:
         wanted = {name.lower() for name in chosen}
         cells = max(reversed(options), key=lambda cells: len(wanted & set(cells.str.lower())))
-        if absent := sorted(wanted - set(cells.str.lower())):
+        if absent := sorted(wanted - set(cells.str.lower()) - set(sides)):
             raise InputError(f"{table.name} has no {some(absent)}, only {some(sorted(set(cells) - {''}))}.")
         labels = cells.str.lower().isin(wanted).to_numpy(float)
     else:
         cells = options[0]
-        sides = {name.lower(): 1 for name in layout.malignant} | {name.lower(): 0 for name in layout.benign}
         plain = Table(table.name, cells.to_frame("label")).answers("label")
         labels = np.where(np.isnan(plain), cells.str.lower().map(sides).to_numpy(float), plain)
         if len(unsure := cells[np.isnan(labels) & (cells != "")].unique()):

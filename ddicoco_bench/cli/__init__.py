@@ -9,7 +9,7 @@ import click
 from ddicoco_bench.errors import InputError, printable
 
 COMMANDS = (
-    "demo", "score", "compare", "manifest", "annotations", "prepare", "baseline", "predict",
+    "demo", "score", "compare", "table", "manifest", "annotations", "prepare", "baseline", "predict",
     "reproduce", "submit", "check-submission", "leaderboard", "label", "contrast", "agreement",
 )  # fmt: skip
 

@@ -21,5 +21,5 @@ def command(a: str, b: str, figure: Path | None, force: bool, as_json: bool) -> 
 
     result = agreement(a, b)
     if figure:
-        write_agreement_figure(result, figure, [a, b], force=force)
+        write_agreement_figure(result, figure, force=force)
     click.echo(result.to_json() if as_json else result)

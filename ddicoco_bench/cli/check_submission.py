@@ -22,9 +22,9 @@ def command(
     from ddicoco_bench.benchmark.loading import load_benchmark
     from ddicoco_bench.leaderboard.entry import check_name, entries_beside, read_entry
     from ddicoco_bench.leaderboard.pull_request import check_pull_request
-    from ddicoco_bench.reporting.tables import result_tables
+    from ddicoco_bench.reporting.results import Result
     from ddicoco_bench.reporting.templating import render
-    from ddicoco_bench.reporting.wording import heading, sources_text
+    from ddicoco_bench.scoring.scorer import grade
 
     loaded = load_benchmark(benchmark, annotations=annotations)
     template = ("ddicoco_bench.leaderboard", "summary.md")
@@ -37,6 +37,4 @@ def command(
     except InputError as error:
         click.echo(render(*template, faults=printable(error)))
         raise InputError("The submission failed its check.") from error
-    tables = result_tables(entry.result, whole=False).values()
-    opening = f"{heading(entry.result)}. {sources_text(entry.result.sources, entry.result.notes)}"
-    click.echo(render(*template, faults=None, entry=entry, heading=opening, tables=tables))
+    click.echo(render(*template, faults=None, entry=entry, result=Result(**vars(grade(entry.predictions)))))

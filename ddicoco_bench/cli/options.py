@@ -1,11 +1,14 @@
 """Options that several commands share."""
 
 import shlex
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
+
+from ddicoco_bench.errors import count
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -15,6 +18,7 @@ Command = TypeVar("Command", bound=Callable[..., Any])
 # Paths are checked by the work itself: a missing file is bad input (exit 1), not wrong usage (exit 2).
 PATH = click.Path(path_type=Path)
 TRACK = click.Choice(["ood", "finetune"], case_sensitive=False)
+PER_MODEL = ("track", "id_column", "score_column", "malignant", "where")
 
 annotations_option = click.option(
     "--annotations", type=PATH, help="A local copy of DDI-CoCo.xlsx [env: DDICOCO_ANNOTATIONS]."
@@ -60,33 +64,48 @@ def benchmark_options(command: Command) -> Command:
     return click.option("--benchmark", type=PATH, help=help_text)(annotations_option(command))
 
 
-def _pairs(context: click.Context, option: click.Parameter, given: tuple[str, ...]) -> dict[str, str]:
+def _for_each_model(models: int, values: Sequence[str], subject: str) -> list[Any]:
+    if len(values) > models:
+        raise click.UsageError(f"{subject} is given {len(values)} times, for {count(models, 'model')}.")
+    return list(values) if len(values) == models else [next(iter(values), None)] * models
+
+
+def _selections(models: int, given: Sequence[str]) -> list[dict[str, str]]:
     if not all("=" in pair for pair in given):
         raise click.BadParameter("write it as COLUMN=VALUE")
-    return {column: value for column, _, value in (pair.partition("=") for pair in given)}
+    values: dict[str, list[str]] = {}
+    for column, _, value in (pair.partition("=") for pair in given):
+        values.setdefault(column.lower(), []).append(value)
+    columns = {column: _for_each_model(models, own, f"--where {column}") for column, own in values.items()}
+    return [{column: own[model] for column, own in columns.items()} for model in range(models)]
 
 
-def column_options(command: Command) -> Command:
-    """How to read a predictions file: `id_column`, `score_column` and `where`."""
-    for option in (
-        click.option(
-            "--where", multiple=True, metavar="COLUMN=VALUE", callback=_pairs, help="Use only such rows."
-        ),
-        click.option(
-            "--malignant", default="", metavar="A,B,C", help="The class columns that are malignant."
-        ),
-        click.option("--score-column", help="The column of scores, if it cannot be told."),
-        click.option("--id-column", help="The column of image ids, if it cannot be told."),
-    ):
-        command = option(command)
-    return command
+def reading_options(models: int = 1, *, track: bool = True) -> Callable[[Command], Command]:
+    """`PER_MODEL`, for `read_predictions`. With several models, each option has a value for each."""
+
+    def spread(context: click.Context, option: click.Parameter, given: tuple[str, ...]) -> Any:
+        is_where = option.name == "where"
+        values = _selections(models, given) if is_where else _for_each_model(models, given, option.opts[0])
+        return values if models > 1 else values[0]
+
+    def decorate(command: Command) -> Command:
+        option = partial(click.option, multiple=True, callback=spread)
+        options = [
+            option("--where", metavar="COLUMN=VALUE", help="Use only such rows."),
+            option("--malignant", metavar="A,B,C", help="With a column for each class, the malignant ones."),
+            option("--score-column", help="The column of scores, if it cannot be told."),
+            option("--id-column", help="The column of image ids, if it cannot be told."),
+            *[option("--track", type=TRACK, help="[default: finetune with held_out_fold, else ood]")] * track,
+        ]
+        for add in options:
+            command = add(command)
+        return command
+
+    return decorate
 
 
 def scoring_options(command: Command) -> Command:
-    """The keyword arguments that `score` and `compare` share."""
-    track = click.option(
-        "--track", type=TRACK, help="[default: finetune with a held_out_fold column, else ood]"
-    )
+    """The keyword arguments that `score`, `compare` and `table` share, beside `reading_options`."""
     missing = click.option("--allow-missing", is_flag=True, help="Score what is there, marked as incomplete.")
     threshold = click.option(
         "--threshold", type=float, help="Malignant at or above this score [default: 90% sensitivity]."
@@ -98,4 +117,4 @@ def scoring_options(command: Command) -> Command:
         help="Also group by a manifest column, polarity or delta_e. age:40,60 sets bands. May be repeated.",
     )
     cross = click.option("--cross", is_flag=True, help="Split each --by group by contrast and by skin tone.")
-    return threshold(by(cross(track(missing(column_options(benchmark_options(command)))))))
+    return threshold(by(cross(missing(benchmark_options(command)))))

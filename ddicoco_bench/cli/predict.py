@@ -39,8 +39,8 @@ def command(checkpoint: Path, out: Path | None, force: bool, **options: Any) -> 
     models = checkpoint.rglob("*.safetensors") if checkpoint.is_dir() else [checkpoint]
     check_outputs([(out, PREDICTIONS)], [*models, *benchmark.files, *images], force=force)
 
+    from ddicoco_bench.api import predict
     from ddicoco_bench.training import hardware
-    from ddicoco_bench.training.prediction import predict
 
     table = predict(checkpoint, benchmark=benchmark, **options)
     if hardware.processes().is_main_process:

@@ -4,7 +4,7 @@ from typing import Any
 import click
 from click.core import ParameterSource
 
-from ddicoco_bench.cli.options import TRACK, benchmark_options, column_options, root_option
+from ddicoco_bench.cli.options import TRACK, benchmark_options, reading_options, root_option
 from ddicoco_bench.errors import printable
 
 UNSTATED = "Not stated"
@@ -24,7 +24,7 @@ UNSTATED = "Not stated"
     help="Whether DDI had any part in training, tuning or choosing the model.",
 )
 @click.option("--link", "links", multiple=True, help="An https:// address of code or a paper.")
-@column_options
+@reading_options(track=False)
 @root_option
 @benchmark_options
 def command(

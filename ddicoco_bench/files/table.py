@@ -39,8 +39,10 @@ def header_words(header: str) -> list[str]:
     return re.findall(r"[^\W\d_]+|\d+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", header).casefold())
 
 
-def listed(names: str | Sequence[object]) -> list[str]:
+def listed(names: str | Sequence[object] | None) -> list[str]:
     """`"A, B"`, or a list of names or numbers, as a list of text."""
+    if names is None:
+        return []
     parts = names.split(",") if isinstance(names, str) else names if isinstance(names, Iterable) else [names]
     return [text for part in parts if (text := str(part).strip())]
 

@@ -1,6 +1,8 @@
 """How well two labellings of the same images agree."""
 
+import os
 from dataclasses import dataclass, field
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -35,6 +37,7 @@ class AgreementStatistics:
     p: float | None
     a: Floats = field(repr=False, compare=False)
     b: Floats = field(repr=False, compare=False)
+    files: list[Path] = field(repr=False, compare=False)
 
 
 def measure_agreement(a: TableSource, b: TableSource) -> AgreementStatistics:
@@ -69,6 +72,7 @@ def measure_agreement(a: TableSource, b: TableSource) -> AgreementStatistics:
         p=None if t is None else float(2 * stdtr(n - 1, -abs(t))),
         a=x,
         b=y,
+        files=[Path(source) for source in (a, b) if isinstance(source, str | os.PathLike)],
     )
 
 

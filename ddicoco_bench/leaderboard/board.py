@@ -6,16 +6,19 @@ from pathlib import Path
 from ddicoco_bench.benchmark.table import DDICOCO, Benchmark
 from ddicoco_bench.errors import InputError
 from ddicoco_bench.files.atomic import write_file
-from ddicoco_bench.leaderboard.ranking import Standing, rank, read_entries
+from ddicoco_bench.leaderboard.entry import Metadata
+from ddicoco_bench.leaderboard.ranking import read_entries, track_table
 from ddicoco_bench.predictions.tracks import TRACKS
 from ddicoco_bench.reporting import paper
+from ddicoco_bench.reporting.ranking import TIE, ForestColumn, forest_columns
+from ddicoco_bench.reporting.results import ModelTable
 from ddicoco_bench.reporting.templating import render
+from ddicoco_bench.reporting.text_table import markdown_table, markdown_text
 from ddicoco_bench.reporting.wording import measure_text
-from ddicoco_bench.scoring.values import Interval
 
 BOARD_FILE = "leaderboard.md"
 FIGURE_ROWS = 25
-PANEL_WIDTH = 190
+PANEL_WIDTH = 150
 
 
 def build_board(root: Path, benchmark: Benchmark) -> dict[str, str]:
@@ -23,11 +26,10 @@ def build_board(root: Path, benchmark: Benchmark) -> dict[str, str]:
     entries, faults = read_entries(root, benchmark)
     if faults:
         raise InputError("\n\n".join(faults.values()))
-    tracks = {track: rank(entries, track) for track in TRACKS}
+    about = {entry.folder_name: entry.metadata for entry in entries}
+    tracks = {track: track_table(entries, track) for track in TRACKS}
     files = {
-        f"docs/leaderboard-{track}.svg": _figure(tracks[track], benchmark)
-        for track in TRACKS
-        if tracks[track]
+        f"docs/leaderboard-{track}.svg": _figure(table, about) for track, table in tracks.items() if table
     }
     page = render(
         __package__,
@@ -35,7 +37,8 @@ def build_board(root: Path, benchmark: Benchmark) -> dict[str, str]:
         benchmark=benchmark,
         measure=measure_text(benchmark.contrast),
         tracks=tracks,
-        cells=_cells,
+        about=about,
+        tables=lambda table: _tables(table, about),
         paper=paper if benchmark.name == DDICOCO else None,
         figure_rows=FIGURE_ROWS,
     )
@@ -55,46 +58,34 @@ def write_board(root: Path, files: dict[str, str]) -> None:
         write_file(root / name, files[name])
 
 
-def _cells(standing: Standing) -> list[str]:
-    result, absent = standing.entry.result, Interval()
-    worst = (
-        f"{_stacked(result.worst_group.auc)}<br><sub>{result.groups[result.worst_group.group].name}</sub>"
-        if result.worst_group
-        else "n/a"
+def _tables(table: ModelTable, about: dict[str, Metadata]) -> str:
+    """The table's own, with each model as a ranked link to its entry."""
+    names, ranked = [markdown_text(about[folder].name) for folder in table.models], []
+    for folder, name in zip(table.models, names, strict=True):
+        standing = table.standings[folder]
+        mark = f"&nbsp;{TIE}" if standing.ties_best and len(names) > 1 else ""
+        warning = "<br>(may have seen DDI)" if about[folder].ddi_seen == "unknown" else ""
+        ranked.append(f"{standing.rank}{mark} [{name}](submissions/{folder}){warning}")
+    tables = table.tables()
+    return (
+        f"{markdown_table(tables['models'], ranked)}\n\n{markdown_table(tables['specificity_gaps'], names)}"
     )
-    return [
-        _stacked(result.groups["all"].auc),
-        worst,
-        *(
-            _stacked(gaps.get(key, absent))
-            for gaps in (result.sensitivity_gaps, result.specificity_gaps, result.gaps)
-            for key in ("contrast", "skin_tone")
-        ),
-    ]
 
 
-def _stacked(interval: Interval) -> str:
-    value, _, limits = str(interval).partition(" ")
-    return f"{value}<br><sub>{limits.replace(' ', '&nbsp;')}</sub>"
-
-
-def _figure(standings: list[Standing], benchmark: Benchmark) -> str:
+def _figure(table: ModelTable, about: dict[str, Metadata]) -> str:
     """Drawn from a template, as matplotlib's bytes change with its version and the machine's fonts."""
-    shown = standings[:FIGURE_ROWS]
-    results = [standing.entry.result for standing in shown]
-    panels = [
-        _panel("AUC", [result.groups["all"].auc for result in results], 0.5),
-        _panel(
-            "Contrast gap: high - low", [result.gaps.get("contrast", Interval()) for result in results], 0
-        ),
-        _panel(
-            "Skin-tone gap: V-VI - I-II", [result.gaps.get("skin_tone", Interval()) for result in results], 0
-        ),
-    ]
-    return render(__package__, "figure.svg", standings=shown, panels=panels, synthetic=benchmark.synthetic)
+    folders = list(table.models)[:FIGURE_ROWS]
+    return render(
+        __package__,
+        "figure.svg",
+        names=[about[folder].name for folder in folders],
+        panels=[_panel(column, folders) for column in forest_columns(table)],
+        synthetic=table.first.synthetic,
+    )
 
 
-def _panel(title: str, intervals: list[Interval], reference: float) -> dict[str, object]:
+def _panel(column: ForestColumn, folders: list[str]) -> dict[str, object]:
+    intervals, reference = column.intervals[: len(folders)], column.reference
     limits = [(i.low, i.value, i.high) for i in intervals]
     # In tenths, and rounded as printed, so that no last digit can move a mark.
     tenths = [[round(number, 3) * 10 for number in limit if number is not None] for limit in limits]
@@ -106,8 +97,10 @@ def _panel(title: str, intervals: list[Interval], reference: float) -> dict[str,
         return f"{(tenth - first) / (last - first) * PANEL_WIDTH:.1f}"
 
     return {
-        "title": title,
+        "title": column.title,
+        "axis": column.axis,
+        "hollow": [folder in column.hollow for folder in folders],
         "reference": x(reference * 10),
-        "ticks": [(x(tick), f"{tick / 10:.1f}") for tick in range(first, last + 1, 1 + (last - first) // 7)],
+        "ticks": [(x(tick), f"{tick / 10:.1f}") for tick in range(first, last + 1, 1 + (last - first) // 5)],
         "marks": [list(map(x, row)) for row in tenths],
     }

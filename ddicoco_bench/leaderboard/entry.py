@@ -5,7 +5,7 @@ import tomllib
 import unicodedata
 from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Annotated, Literal, Self
 from urllib.parse import urlsplit
@@ -16,9 +16,7 @@ from ddicoco_bench.benchmark.table import Benchmark
 from ddicoco_bench.errors import InputError, raise_faults
 from ddicoco_bench.files.cache import Download
 from ddicoco_bench.files.records import Record, read_record
-from ddicoco_bench.predictions.runs import read_predictions
-from ddicoco_bench.reporting.results import Result
-from ddicoco_bench.scoring.scorer import grade
+from ddicoco_bench.predictions.runs import Predictions, read_predictions
 
 SCHEMA = 1
 SUBMISSIONS = "submissions"
@@ -78,7 +76,7 @@ class Metadata(Record):
 class Entry:
     folder_name: str
     metadata: Metadata
-    result: Result
+    predictions: Predictions  # Named for the folder.
 
 
 def file_faults(name: str, size: int, is_plain_file: bool) -> list[str]:
@@ -111,7 +109,7 @@ def _name_key(name: str) -> list[str]:
 
 
 def read_entry(folder: Path, benchmark: Benchmark, *, allow_pinned: bool = True) -> Entry:
-    """Check an entry's files, and score it as `score` would."""
+    """Check an entry's files, and read them as `score` would."""
     name = folder.absolute().name
     if folder.is_symlink() or not folder.is_dir() or not FOLDER_NAME.fullmatch(name):
         raise InputError(
@@ -140,9 +138,6 @@ def read_entry(folder: Path, benchmark: Benchmark, *, allow_pinned: bool = True)
             f"{own} must start with the header image_id,score and may add only seed and held_out_fold. "
             "`ddicoco-bench submit` writes it so."
         )
-    sources = [Download(run.url, run.sha256).fetch(f"It is a run of {folder}.") for run in metadata.runs] or [
-        own
-    ]
-    return Entry(
-        name, metadata, Result(**vars(grade(read_predictions(sources, benchmark, track=metadata.track))))
-    )
+    pinned = [Download(run.url, run.sha256).fetch(f"It is a run of {folder}.") for run in metadata.runs]
+    predictions = read_predictions(pinned or [own], benchmark, track=metadata.track)
+    return Entry(name, metadata, replace(predictions, name=name))

@@ -18,7 +18,7 @@ from ddicoco_bench.leaderboard.entry import (
     check_name,
     entries_beside,
 )
-from ddicoco_bench.leaderboard.ranking import rank, read_entries
+from ddicoco_bench.leaderboard.ranking import read_entries, track_table
 from ddicoco_bench.predictions.runs import Predictions
 
 
@@ -39,11 +39,13 @@ def write_entry(root: Path, metadata: Metadata, predictions: Predictions) -> Pat
 
 def standing_text(root: Path, folder: Path, predictions: Predictions) -> str:
     entries, unread = read_entries(root, predictions.benchmark)
-    standings = rank(entries, predictions.track)
-    lacking = f" That leaves out entries that cannot be read or fetched: {', '.join(unread)}." * bool(unread)
-    own = next(standing for standing in standings if standing.entry.folder_name == folder.name)
-    place = f"It would rank {own.rank} of {len(standings)} on the {predictions.track} track"
+    if folder.name in unread or not (table := track_table(entries, predictions.track)):
+        return f"It would fail its check: {unread[folder.name]}"
+    own = table.standings[folder.name]
+    text = f"It would rank {own.rank} of {len(table.models)} on the {predictions.track} track"
     if own.rank > 1:
-        return f"{place}; a paired test {'cannot' if own.ties_leader else 'can'} tell it from the leader.{lacking}"
-    tied = sum(standing.ties_leader for standing in standings) - 1
-    return f"{place}, tied with {count(tied, 'other')}.{lacking}" if tied else f"{place}.{lacking}"
+        text += f"; a paired test {'cannot' if own.ties_best else 'can'} tell it from the leader"
+    elif tied := sum(standing.ties_best for standing in table.standings.values()) - 1:
+        text += f", tied with {count(tied, 'other')}"
+    lacking = f" That leaves out entries that cannot be read or fetched: {', '.join(unread)}."
+    return f"{text}.{lacking if unread else ''}"

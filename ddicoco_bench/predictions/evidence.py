@@ -30,9 +30,12 @@ class Evidence:
         if first.words & CONFIDENCE_WORDS and could_be_confidence(first) and not reading.names_malignant:
             return f"{reading.name!r} may be the confidence in an answer"
         is_guess = reading.naming < Naming.STRONG or first.names_benign
-        if is_guess and self._signal(reading.values) < -CLEAR_SIGNAL:
+        if is_guess and self.is_backwards(reading):
             return f"{reading.name!r} is clearly higher for benign images"
         return None
+
+    def is_backwards(self, reading: Reading) -> bool:
+        return self._signal(reading.values) < -CLEAR_SIGNAL
 
     def explains(self, reading: Reading, column: Column) -> bool:
         """Whether the column follows from the reading, and so is no second prediction."""
@@ -102,7 +105,7 @@ def _rises_with(values: Floats, scores: Floats, models: Rows) -> bool:
 def _is_folded(values: Floats, scores: Floats) -> bool:
     """Whether the values turn once along the scores, as a confidence or an entropy does."""
     known = np.isfinite(values) & np.isfinite(scores)
-    curve = pd.Series(values[known]).groupby(scores[known]).mean().to_numpy(np.float64)
+    curve = pd.Series(values[known]).groupby(scores[known]).mean().to_numpy().astype(float)
     if len(np.unique(curve)) < MIN_POINTS_FOR_SHAPE:
         return False
     steps = np.diff(curve)

@@ -16,7 +16,8 @@ from ddicoco_bench.files.reading import TableSource, read_table
 from ddicoco_bench.files.table import Table, listed
 from ddicoco_bench.predictions.columns import SCORE_WORDS
 from ddicoco_bench.predictions.file import PredictionFile, Run, Source, limit_runs
-from ddicoco_bench.predictions.sources import PredictionSource, list_sources
+from ddicoco_bench.predictions.models import model_name
+from ddicoco_bench.predictions.sources import PredictionSource, as_list, list_sources
 from ddicoco_bench.predictions.tracks import TRACKS, check_splits, choose_track, fold_column
 from ddicoco_bench.stats.sample import Floats
 
@@ -30,6 +31,7 @@ class Predictions:
     scored: NDArray[np.bool_]  # The benchmark's images that every run scores.
     runs: Floats  # Runs by scored images.
     sources: tuple[Source, ...]
+    name: str = ""
     notes: tuple[str, ...] = ()  # On what was given and not used.
 
     @property
@@ -71,7 +73,7 @@ def read_predictions(
     """Read files, a folder of files or DataFrames. All their faults are raised together."""
     if track not in (None, *TRACKS):
         raise InputError(f"The track is 'ood' or 'finetune', not {track!r}.")
-    if score_column is not None and malignant:
+    if score_column is not None and listed(malignant):
         raise InputError("Give --score-column or --malignant, not both.")
     given, notes = list_sources(sources)
     files: list[PredictionFile] = []
@@ -103,14 +105,14 @@ def read_predictions(
     scores = np.array([run.scores for run in runs])
     if not (scored := ~np.isnan(scores).any(axis=0)).any():
         raise InputError("No image has a score in every run.")
-    read = tuple(file.source for file in files)
     return Predictions(
         benchmark,
         track,
         scored,
         scores[:, scored],
-        read,
-        tuple(dict.fromkeys([*notes, *copies, *benchmark.notes])),
+        tuple(file.source for file in files),
+        name=" ".join([model_name(as_list(sources)), *(f"({k}={v})" for k, v in (where or {}).items())]),
+        notes=tuple(dict.fromkeys([*notes, *copies, *benchmark.notes])),
     )
 
 

@@ -83,7 +83,7 @@ def _explaining(table: Table, evidence: Evidence, truths: list[Truth]) -> Readin
         if (objection := evidence.objection(reading)) is None:
             return reading
         objections.append(objection)
-    raise InputError(_remaining(table, evidence.columns, readings, objections[0], truths))
+    raise InputError(_remaining(table, evidence, readings, objections[0], truths))
 
 
 def _preference(reading: Reading) -> tuple[bool, bool, Naming, int, bool]:
@@ -94,8 +94,9 @@ def _preference(reading: Reading) -> tuple[bool, bool, Naming, int, bool]:
 
 
 def _remaining(
-    table: Table, columns: list[Column], readings: list[Reading], objection: str, truths: list[Truth]
+    table: Table, evidence: Evidence, readings: list[Reading], objection: str, truths: list[Truth]
 ) -> str:
+    columns = evidence.columns
     if numbers := numbered_classes(columns):
         by_labels = next((t.malignant_classes for t in truths if set(t.malignant_classes) & set(numbers)), [])
         advice = (
@@ -108,9 +109,10 @@ def _remaining(
             f"{advice}\nIf they are not classes, choose one with --score-column, as in {readings[0].option}"
         )
     readings = sorted(readings, key=lambda reading: (-reading.naming, columns.index(reading.columns[0])))
-    first = readings[0].columns[0]
-    if len(readings) == 1 and len(readings[0].columns) == 1:
-        readings = [as_it_stands(first), turned(first)]
+    for reading in readings[:SHOWN]:
+        if len(reading.columns) == 1 and evidence.is_backwards(reading):
+            column = reading.columns[0]
+            readings.append(as_it_stands(column) if column.names_benign else turned(column))
     names = " or ".join(repr(reading.name) for reading in readings[:SHOWN])
     lines = [f"{table.name}: the prediction could be {names}, as {objection}. Choose with --score-column:"]
     lines += [f"  {reading.option}" for reading in [*confidence_readings(columns), *readings][:SHOWN]]

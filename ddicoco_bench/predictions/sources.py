@@ -4,6 +4,7 @@ import os
 import shlex
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 from ddicoco_bench.errors import InputError, some
 from ddicoco_bench.files.reading import TABLE_ENDINGS, TableSource
@@ -12,10 +13,13 @@ from ddicoco_bench.predictions.tracks import TRACKS
 PredictionSource = TableSource | Sequence[TableSource]
 
 
+def as_list(given: object) -> list[Any]:
+    return list(given) if isinstance(given, Sequence) and not isinstance(given, str | bytes) else [given]
+
+
 def list_sources(given: PredictionSource) -> tuple[list[TableSource], list[str]]:
     """The tables, with each folder's in its place, and notes on what was left out."""
-    is_several = isinstance(given, Sequence) and not isinstance(given, str | bytes)
-    sources: list = list(given) if is_several else [given]  # type: ignore[arg-type]
+    sources = as_list(given)
     folders = {Path(source).expanduser().resolve(): source for source in sources if _is_folder(source)}
     if len(folders) > 1:
         raise InputError(

@@ -25,7 +25,7 @@ class Truth:
             # Class names need not be understood: each must only keep to one side.
             is_malignant = pd.Series(self._ours).groupby(column.values[self._known]).mean() > 0.5
             self.malignant_classes = [column.classes[int(code)] for code in is_malignant.index[is_malignant]]
-            theirs = pd.Series(column.values[self._known]).map(is_malignant).to_numpy(float)
+            theirs = is_malignant.reindex(column.values[self._known]).to_numpy().astype(float)
         elif not column.is_answers and len(np.unique(theirs)) == 2:
             theirs = (theirs > theirs.min()).astype(float)
         self.is_inverse = len(theirs) > 0 and np.mean(theirs == 1 - self._ours) >= COPY_AGREEMENT

@@ -1,82 +1,107 @@
 """Agreement between two labellings, as text and as a figure."""
 
-from collections.abc import Iterable
 from pathlib import Path
+from typing import TYPE_CHECKING
+
+import pandas as pd
 
 from ddicoco_bench.errors import InputError, count
 from ddicoco_bench.files.atomic import write_file
 from ddicoco_bench.files.outputs import check_outputs
 from ddicoco_bench.labelling.agreement import AgreementStatistics
-from ddicoco_bench.reporting.serialising import Serialisable
-from ddicoco_bench.reporting.tables import TextTable
-from ddicoco_bench.reporting.terminal import table_text, wrap
+from ddicoco_bench.reporting.frames import keyed_frame
+from ddicoco_bench.reporting.text_table import TextTable
+from ddicoco_bench.reporting.views import Viewable
 from ddicoco_bench.reporting.wording import p_text
 
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
 
-class Agreement(AgreementStatistics, Serialisable):
+    from ddicoco_bench.reporting.charts import Chart
+
+_MEASURES = {
+    "icc": "ICC (absolute agreement)",
+    "bias": "Bland-Altman bias, A - B",
+    "lower_limit": "Lower limit of agreement",
+    "upper_limit": "Upper limit of agreement",
+    "kappa": "Kappa on the groups",
+}
+
+
+class Agreement(Viewable, AgreementStatistics):
     """What `agreement` returns."""
 
-    def __str__(self) -> str:
-        return agreement_text(self)
+    @property
+    def verdict(self) -> list[str]:
+        same = [] if self.same_group is None else [f"{self.same_group:.1%} of images are in the same group."]
+        return [f"The ICC, which is 1 for perfect agreement, is {self.icc}.", *same]
+
+    def to_frame(self) -> pd.DataFrame:
+        return keyed_frame("measure", {key: getattr(self, key) for key in _MEASURES})
+
+    def opening(self) -> list[str]:
+        sizes = f"{count(self.n, 'image')} measured by both ({self.unpaired:,} by one only)"
+        return [f"{sizes}; formula: {self.formula}."]
+
+    def tables(self, *, whole: bool = False) -> dict[str, TextTable]:
+        rows = [
+            [name, getattr(self, key).reason or str(getattr(self, key))] for key, name in _MEASURES.items()
+        ]
+        test = (
+            "is undefined, as the differences do not vary"
+            if self.t is None
+            else f"gives t {self.t:.2f}, p {p_text(self.p)}"
+        )
+        note = (
+            f"The paper's paired t-test {test}. It asks only whether the means differ, so it cannot show "
+            "agreement."
+        )
+        return {"agreement": TextTable("Measure", ["Value (95% interval)"], rows, note)}
+
+    def frames(self) -> dict[str, pd.DataFrame]:
+        return {"agreement": self.to_frame()}
+
+    def inputs(self) -> list[Path]:
+        return list(self.files)
+
+    def context(self) -> dict[str, object]:
+        return {}
 
 
-def agreement_text(result: Agreement) -> str:
-    measures = {
-        "ICC (absolute agreement)": result.icc,
-        "Bland-Altman bias, A - B": result.bias,
-        "Lower limit of agreement": result.lower_limit,
-        "Upper limit of agreement": result.upper_limit,
-        "Kappa on the groups": result.kappa,
-    }
-    rows = [[name, interval.reason or str(interval)] for name, interval in measures.items()]
-    same = "" if result.same_group is None else f"{result.same_group:.1%} of images are in the same group."
-    test = (
-        "is undefined, as the differences do not vary"
-        if result.t is None
-        else f"gives t {result.t:.2f}, p {p_text(result.p)}"
-    )
-    parts = [
-        wrap(
-            f"{count(result.n, 'image')} measured by both ({result.unpaired:,} by one only); "
-            f"formula: {result.formula}."
+def agreement_chart(result: Agreement) -> "Chart":
+    """The paper's two distributions, beside a Bland-Altman plot."""
+    from ddicoco_bench.reporting.charts import Chart, Panel, legend_above
+    from ddicoco_bench.reporting.style import GREY, INK, violins
+
+    def distributions(axes: "Axes") -> None:
+        violins(axes, {"A": result.a, "B": result.b}, GREY)
+        axes.set(xlabel="Labelling", ylabel="Contrast")
+
+    def differences(axes: "Axes") -> None:
+        axes.scatter((result.a + result.b) / 2, result.a - result.b, 10, GREY, alpha=0.6, linewidths=0)
+        axes.axhline(result.bias.value or 0, color=INK, linewidth=1, label="Bias")
+        for limit, label in ((result.lower_limit, "95% limits of agreement"), (result.upper_limit, None)):
+            axes.axhline(limit.value or 0, color=INK, linewidth=1, linestyle="--", label=label)
+        axes.set(xlabel="Mean of A and B", ylabel="A - B")
+        legend_above(axes)
+
+    limits = f"from {result.lower_limit.value:+.2f} to {result.upper_limit.value:+.2f}"
+    panels = [
+        Panel(
+            distributions, f"The distributions of contrast in A and B. A minus B is {result.bias} on average."
         ),
-        table_text(TextTable("Measure", ["Value (95% interval)"], rows, same)),
-        wrap(
-            f"The paper's paired t-test {test}. It asks only whether the means differ, "
-            "so it cannot show agreement."
+        Panel(
+            differences, f"Each image's difference against its mean. The limits of agreement run {limits}."
         ),
     ]
-    return "\n\n".join(parts)
+    return Chart(panels, "The two distributions with their quartiles, and Bland and Altman's plot.")
 
 
-def write_agreement_figure(result: Agreement, path: Path, inputs: Iterable[object], *, force: bool) -> None:
-    """The paper's two distributions, beside a Bland-Altman plot."""
-    from matplotlib.figure import Figure
-
-    from ddicoco_bench.reporting.style import (
-        BLUE,
-        FIGURE,
-        INK,
-        VERMILION,
-        figure_bytes,
-        figure_style,
-        violins,
-    )
+def write_agreement_figure(result: Agreement, path: Path, *, force: bool) -> None:
+    from ddicoco_bench.reporting.charts import draw
+    from ddicoco_bench.reporting.style import FIGURE, figure_bytes
 
     if (ending := path.suffix[1:].lower()) not in ("svg", "pdf", "png"):
         raise InputError(f"{path} must end in .svg, .pdf or .png.")
-    check_outputs([(path, FIGURE)], inputs, force=force)
-    with figure_style():
-        figure = Figure((9, 3.4), layout="constrained")
-        left, right = figure.subplots(1, 2, width_ratios=[1, 2])
-        violins(left, {"A": result.a, "B": result.b}, BLUE)
-        left.set(title="Distributions", xlabel="Labelling", ylabel="Contrast")
-        right.scatter((result.a + result.b) / 2, result.a - result.b, 10, BLUE, alpha=0.5, linewidths=0)
-        right.axhline(result.bias.value, color=INK, linewidth=1, label="Bias")
-        right.axhline(
-            result.lower_limit.value, color=VERMILION, linestyle="--", label="95% limits of agreement"
-        )
-        right.axhline(result.upper_limit.value, color=VERMILION, linestyle="--")
-        right.set(title="Bland-Altman", xlabel="Mean of A and B", ylabel="A - B")
-        right.legend()
-    write_file(path, figure_bytes(figure, ending))
+    check_outputs([(path, FIGURE)], result.inputs(), force=force)
+    write_file(path, figure_bytes(draw(agreement_chart(result).panels), ending))

@@ -2,9 +2,8 @@
 
 from collections.abc import Mapping
 
-from ddicoco_bench.errors import count, some
-from ddicoco_bench.reporting.tables import TextTable
-from ddicoco_bench.reporting.terminal import bullets, table_text, wrap
+from ddicoco_bench.errors import count
+from ddicoco_bench.reporting.text_table import TextTable, with_reasons
 from ddicoco_bench.reporting.verdict import ORDER
 from ddicoco_bench.reporting.wording import (
     METRIC_NAMES,
@@ -29,6 +28,8 @@ def comparison_verdict(comparison: Differences) -> list[str]:
     overall, sides = comparison.groups[ALL], {"A": comparison.a, "B": comparison.b}
     if not comparison.complete:
         sentences.append(f"INCOMPLETE: only the {count(overall.n, 'image')} that both models score are used.")
+    if comparison.same_scores:
+        sentences.append("A and B are the same predictions, so they cannot differ.")
     if overall.value is None:
         sentences.append(f"The models cannot be compared: {overall.reason}.")
     elif overall.is_shown:
@@ -57,28 +58,24 @@ def comparison_verdict(comparison: Differences) -> list[str]:
 def comparison_tables(comparison: Differences) -> dict[str, TextTable]:
     a, b = comparison.a, comparison.b
     rows = _rows(comparison.group_names, a.groups, b.groups, comparison.groups)
-    tables = {"groups": TextTable("AUC", _HEADER, rows)}
+    tables = {"groups": TextTable("AUC", _HEADER, rows, with_reasons("", comparison.groups.values()))}
     for metric in ORDER:
         gaps = comparison.gaps_in(metric)
         names = {key: gap.name for key, gap in gaps.items() if metric == "auc" or gap.p_holm is not None}
-        note = "These p-values are not adjusted; the verdict adjusts each pair of primary gaps." * (
-            metric == "auc"
-        )
+        note = "These p-values are not adjusted; the verdict adjusts each pair of primary gaps."
+        note = with_reasons(note if metric == "auc" else "", (gaps[key] for key in names))
         rows = _rows(names, a.gaps_in(metric), b.gaps_in(metric), gaps)
         tables[f"{metric}_gaps"] = TextTable(f"Gap in {METRIC_NAMES[metric]}", _HEADER, rows, note)
     return {name: table for name, table in tables.items() if table.rows}
 
 
-def comparison_text(comparison: Differences) -> str:
-    sides = [
-        wrap(
-            f"{name}: {some(source.name for source in side.sources)} (track {side.track}, "
-            f"{count(side.runs, 'run')}, {comparison.benchmark}). {sources_text(side.sources, side.notes)}"
-        )
-        for name, side in (("A", comparison.a), ("B", comparison.b))
-    ]
-    tables = map(table_text, comparison_tables(comparison).values())
-    return "\n\n".join(["\n".join(sides), bullets(comparison_verdict(comparison)), *tables])
+def comparison_opening(comparison: Differences) -> list[str]:
+    a, b = comparison.a, comparison.b
+    sides = (
+        f"{letter}: track {side.track}, {count(side.runs, 'run')}. {sources_text(side.sources, side.notes)}"
+        for letter, side in (("A", a), ("B", b))
+    )
+    return [f"{comparison.benchmark}: A is {a.name}, and B is {b.name}", *sides]
 
 
 def _rows(

@@ -1,155 +1,178 @@
-"""A result's figures. Series differ in marker or dash as well as in colour."""
+"""A result's charts. Series differ in marker or dash as well as in colour."""
 
 from collections.abc import Mapping, Sequence
+from functools import partial
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.figure import Figure
 
 from ddicoco_bench.benchmark.factors import CONTRAST, SKIN_TONE
-from ddicoco_bench.reporting.style import BLUE, GREEN, GREY, INK, ORANGE, VERMILION, figure_style
-from ddicoco_bench.scoring.details import FALSE_POSITIVE_RATES, Details, Histogram
-from ddicoco_bench.scoring.plan import group_key
+from ddicoco_bench.reporting.charts import Chart, Panel, forest, grouped_points, legend_above
+from ddicoco_bench.reporting.style import GREY, INK, look_of
+from ddicoco_bench.reporting.tables import primary_keys
+from ddicoco_bench.scoring.details import FALSE_POSITIVE_RATES
+from ddicoco_bench.scoring.plan import ALL, group_key
 from ddicoco_bench.scoring.result import Grades
 from ddicoco_bench.scoring.values import Interval
 
-WIDTH = 9
-SERIES = ((BLUE, "o", "-"), (ORANGE, "s", "--"), (GREEN, "^", ":"))
+INTERVALS = "Points are estimates, and lines are 95% intervals."
+Series = dict[str, list[Interval | None]]
 
 
-@figure_style()
-def result_figures(result: Grades) -> dict[str, Figure]:
-    """Those that the benchmark has the groups for."""
-    details, figures = result.details, {"forest": _forest(result)}
-    if details.roc:
-        figures["roc"] = _roc(result, details)
-    if CONTRAST.key in result.factors and SKIN_TONE.key in result.factors:
-        figures["contrast_by_tone"] = Figure((WIDTH, 3.2), layout="constrained")
-        contrast_by_tone(figures["contrast_by_tone"].subplots(1, 2, sharey=True), result)
-    if details.bands:
-        figures["along_contrast"] = _along_contrast(details)
-    if details.contrast_histogram:
-        figures["contrast_distribution"] = _distributions(result, details.contrast_histogram)
-    for figure in figures.values():
-        mark_provisional(figure, synthetic=result.synthetic, complete=result.complete)
-    return figures
+def result_charts(result: Grades) -> dict[str, Chart]:
+    """Only those that have something to show."""
+    charts = {
+        "errors": _errors(result),
+        "forest": _forest(result),
+        "roc": _roc(result),
+        "contrast_by_tone": _contrast_by_tone(result),
+        "along_contrast": _along_contrast(result),
+        "contrast_distribution": _distributions(result),
+        "reliability": _reliability(result),
+    }
+    return {name: chart for name, chart in charts.items() if chart.panels}
 
 
-def mark_provisional(figure: Figure, *, synthetic: bool, complete: bool = True) -> None:
-    """A figure travels without its report, so it carries its own warning."""
-    if warnings := ["Synthetic benchmark, not DDI."] * synthetic + ["Incomplete predictions."] * (
-        not complete
-    ):
-        figure.suptitle(" ".join(warnings), color=VERMILION, fontsize=9)
-
-
-def grouped_points(
-    axes: Axes, places: Sequence[str], series: Mapping[str, Sequence[Interval | None]]
-) -> None:
-    """AUCs with their intervals, side by side at each place. Those without a value say so."""
-    for index, (name, intervals) in enumerate(series.items()):
-        colour, marker, _ = SERIES[index]
-        at = np.arange(len(places)) + 0.2 * (index - (len(series) - 1) / 2)
-        value, errors = _points(intervals)
-        axes.errorbar(at, value, errors, fmt=marker, color=colour, capsize=3, label=name)
-        for x in at[np.isnan(value)]:
-            word = "missing" if intervals[round(x)] is None else "too few"
-            axes.text(
-                x, 0.5, word, color=GREY, rotation=90, ha="center", transform=axes.get_xaxis_transform()
-            )
-    axes.axhline(0.5, color=GREY, linewidth=0.6)
-    axes.set_xticks(range(len(places)), places)
-    axes.set(xlim=(-0.5, len(places) - 0.5), ylabel="AUC")
-    axes.legend(loc="upper center", bbox_to_anchor=(0.5, -0.1), ncols=len(series))
-
-
-def contrast_by_tone(panels: Sequence[Axes], result: Grades | None) -> None:
-    """The paper's pair of panels: the tones within each contrast, and the contrasts within each tone."""
+def contrast_by_tone(result: Grades | None) -> tuple[Series, Series]:
+    """The paper's pair of panels: the AUCs of each tone by contrast, and of each contrast by tone."""
     tones = (SKIN_TONE.levels[0], SKIN_TONE.levels[-1])
 
     def auc(level: str, tone: str) -> Interval | None:
         group = result.groups.get(group_key({CONTRAST.key: level, SKIN_TONE.key: tone})) if result else None
         return group.auc if group else None
 
-    levels, names = [level.name for level in CONTRAST.levels], [tone.name for tone in tones]
-    by_tone = [[auc(level.value, tone.value) for level in CONTRAST.levels] for tone in tones]
-    grouped_points(panels[0], levels, dict(zip(names, by_tone, strict=True)))
-    grouped_points(panels[1], names, dict(zip(levels, zip(*by_tone, strict=True), strict=True)))
+    return (
+        {tone.name: [auc(level.value, tone.value) for level in CONTRAST.levels] for tone in tones},
+        {level.name: [auc(level.value, tone.value) for tone in tones] for level in CONTRAST.levels},
+    )
 
 
-def _points(intervals: Sequence[Interval | None]) -> tuple[np.ndarray, np.ndarray]:
-    value, low, high = np.array([(i.value, i.low, i.high) if i else (None,) * 3 for i in intervals], float).T
-    return value, np.array([value - low, high - value]).clip(0)
+def _primary_groups(result: Grades) -> list[list[str]]:
+    return [list(factor.groups) for factor in result.factors.values() if factor.is_primary]
 
 
-def _forest(result: Grades) -> Figure:
-    figure = Figure((WIDTH, 1 + 0.25 * max(len(result.groups), 4)), layout="constrained")
-    panels = figure.subplots(1, 1 + bool(result.gaps), squeeze=False)[0]
-    groups = {f"{g.name} ({g.malignant}/{g.n})": g.auc for g in result.groups.values()}
-    _rows(panels[0], groups, [key == "all" for key in result.groups], 0.5)
-    panels[0].set(title="Groups (malignant/images)", xlabel="AUC")
-    if result.gaps:
-        gaps = {gap.name: gap for gap in result.gaps.values()}
-        _rows(panels[1], gaps, [gap.kind == "primary" for gap in gaps.values()], 0)
-        panels[1].set(title="Gaps (primary in bold)", xlabel="Difference in AUC")
-    return figure
+def _errors(result: Grades) -> Chart:
+    groups = [result.groups[key] for keys in [[ALL], *_primary_groups(result)] for key in keys]
+    panels = [
+        *forest("Cancers caught", "Sensitivity", [(g.name, g.sensitivity) for g in groups], None),
+        *forest("Benign lesions cleared", "Specificity", [(g.name, g.specificity) for g in groups], None),
+    ]
+    return Chart(panels, f"{INTERVALS} Further right is better.")
 
 
-def _rows(axes: Axes, intervals: Mapping[str, Interval], stressed: list[bool], reference: float) -> None:
-    value, errors = _points(list(intervals.values()))
-    axes.set_yticks(range(len(intervals)), list(intervals))
-    for row, label in enumerate(axes.get_yticklabels()):
-        colour, marker = (INK, "D") if stressed[row] else (BLUE, "o")
-        axes.errorbar(value[row], row, xerr=errors[:, [row]], fmt=marker, color=colour, markersize=4)
-        label.set_fontweight("bold" if stressed[row] else "normal")
-        if np.isnan(value[row]):
-            axes.text(
-                0.5,
-                row,
-                "too few images",
-                color=GREY,
-                va="center",
-                ha="center",
-                transform=axes.get_yaxis_transform(),
+def _forest(result: Grades) -> Chart:
+    aucs = [(group.name, group.auc) for group in result.groups.values() if len(group.levels) < 2]
+    gaps = [(result.gaps[key].name, result.gaps[key]) for key in primary_keys(result)]
+    groups_panel, gaps_panel = (
+        forest("Groups", "AUC", aucs, 0.5),
+        forest("Gaps", "Difference in AUC", gaps, 0),
+    )
+    lines = "The grey lines mark chance, and no gap." if gaps_panel else "The grey line marks chance."
+    return Chart([*groups_panel, *gaps_panel], f"{INTERVALS} {lines}")
+
+
+def _curves(
+    axes: Axes, curves: Mapping[str, tuple[Sequence[float], Sequence[float]]], **settings: object
+) -> None:
+    for name, (x, y) in curves.items():
+        colour, marker, dashes = look_of(name)
+        axes.plot(
+            x, y, dashes, color=colour, marker=marker if len(x) < 20 else None, markersize=4, label=name
+        )
+    axes.plot([0, 1], [0, 1], color=GREY, linewidth=0.6)
+    axes.set(xlim=(0, 1), ylim=(-0.02, 1.02), **settings)
+    legend_above(axes)
+
+
+def _roc(result: Grades) -> Chart:
+    panels, roc = [], {} if result.hard_answers else result.details.roc
+    for keys in _primary_groups(result):
+        if groups := {key: result.groups[key] for key in keys if key in roc}:
+            curves = {group.name: (FALSE_POSITIVE_RATES.tolist(), roc[key]) for key, group in groups.items()}
+            areas = "; ".join(f"{group.name}: {group.auc.value:.3f}" for group in groups.values())
+            draw = partial(
+                _curves, curves=curves, xlabel="False alarms (1 - specificity)", ylabel="Sensitivity"
             )
-    axes.axvline(reference, color=GREY, linewidth=0.6)
-    axes.set_ylim(len(intervals) - 0.5, -0.5)
+            panels.append(Panel(draw, f"ROC curves. The area under each is its AUC. {areas}.", 3.8))
+    mean = " Each is a mean over runs or folds." if result.runs > 1 or result.track == "finetune" else ""
+    return Chart(
+        panels, f"ROC curves: cancers caught against false alarms, at every threshold. Grey is chance.{mean}"
+    )
 
 
-def _roc(result: Grades, details: Details) -> Figure:
-    factors = [factor for factor in result.factors.values() if details.roc.keys() & factor.groups]
-    figure = Figure((WIDTH, 4), layout="constrained")
-    for axes, factor in zip(figure.subplots(1, len(factors), squeeze=False)[0], factors, strict=True):
-        for key, (colour, _, dashes) in zip(
-            [k for k in details.roc if k in factor.groups], SERIES, strict=False
-        ):
-            label = f"{result.groups[key].name}: {result.groups[key].auc.value:.3f}"
-            axes.plot(FALSE_POSITIVE_RATES, details.roc[key], dashes, color=colour, label=label)
-        axes.plot([0, 1], [0, 1], color=GREY, linewidth=0.6)
-        axes.set(xlabel="1 - specificity", ylabel="Sensitivity", aspect=1, xlim=(0, 1), ylim=(0, 1.01))
-        axes.legend(loc="lower right")
-    return figure
+def _reliability(result: Grades) -> Chart:
+    panels, known = [], result.calibration.curves if result.calibration else {}
+    for keys in _primary_groups(result) or [[ALL]]:
+        if curves := {
+            result.groups[k].name: (known[k].predicted, known[k].observed) for k in keys if k in known
+        }:
+            ends = (
+                f"{name}: as predicted risk rises from {x[0]:.2f} to {x[-1]:.2f}, observed risk goes from "
+                f"{y[0]:.2f} to {y[-1]:.2f}."
+                for name, (x, y) in curves.items()
+            )
+            draw = partial(
+                _curves, curves=curves, xlabel="Mean predicted risk", ylabel="Share that is malignant"
+            )
+            panels.append(Panel(draw, " ".join(["Reliability curves.", *ends]), 3.8))
+    return Chart(
+        panels, "Each point is about a fifth of a group, by score. Below the grey line, risk is overstated."
+    )
 
 
-def _along_contrast(details: Details) -> Figure:
-    figure = Figure((WIDTH, 3), layout="constrained")
-    axes = figure.subplots()
-    spans = [f"{band.low:.2f} to {band.high:.2f}" for band in details.bands]
-    grouped_points(axes, spans, {"AUC": [band.auc for band in details.bands]})
-    axes.legend().remove()
-    axes.set_xlabel("Contrast")
-    return figure
+def _points_panel(places: Sequence[str], series: Series, subject: str, axis: str = "") -> list[Panel]:
+    shown = [
+        f"{name}, {' '.join(place.split())}: {auc}"
+        for name, aucs in series.items()
+        for place, auc in zip(places, aucs, strict=True)
+        if auc and auc.value is not None
+    ]
+    draw = partial(grouped_points, places=places, series=series, axis=axis)
+    return [Panel(draw, f"{subject}. {'; '.join(shown)}.")] if len(shown) > 1 else []
 
 
-def _distributions(result: Grades, histogram: Histogram) -> Figure:
-    figure = Figure((WIDTH, 3), layout="constrained")
+def _contrast_by_tone(result: Grades) -> Chart:
+    tones, contrasts = contrast_by_tone(result)
+    panels = [
+        *_points_panel(list(contrasts), tones, "AUC of light and dark skin at each contrast"),
+        *_points_panel(list(tones), contrasts, "AUC of each contrast on light and dark skin"),
+    ]
+    return Chart(panels, f"The DDI-CoCo paper's figure, drawn for this model. {INTERVALS} Grey is chance.")
+
+
+def _along_contrast(result: Grades) -> Chart:
+    bands = result.details.bands
+    spans = [f"{band.low:.2f}\nto {band.high:.2f}" for band in bands]
+    panels = _points_panel(
+        spans, {"AUC": [band.auc for band in bands]}, "AUC in bands of contrast", "Contrast"
+    )
+    return Chart(
+        panels, f"AUC in bands of equal size, from the faintest lesions to the clearest. {INTERVALS}"
+    )
+
+
+def _distributions(result: Grades) -> Chart:
+    if not (histogram := result.details.contrast_histogram):
+        return Chart([], "")
+    cut = result.contrast.cut if result.contrast else None
+
+    def draw(axes: Axes, series: Mapping[str, list[int]]) -> None:
+        for name, counts in series.items():
+            colour, _, dashes = look_of(name)
+            axes.stairs(counts, histogram.edges, color=colour, linestyle=dashes, linewidth=1.5, label=name)
+        if cut is not None:
+            axes.axvline(cut, color=INK, linewidth=0.6)
+        axes.set(xlabel="Contrast", ylabel="Images")
+        legend_above(axes)
+
+    def describe(series: Mapping[str, list[int]]) -> str:
+        peaks = (
+            f"{name} near {histogram.edges[int(np.argmax(counts))]:.1f}" for name, counts in series.items()
+        )
+        return f"Histograms of contrast. Their peaks: {', '.join(peaks)}."
+
     by_group = {result.groups[key].name: counts for key, counts in histogram.by_group.items()}
     splits = [split for split in (histogram.by_class, by_group) if split]
-    for axes, series in zip(figure.subplots(1, len(splits), squeeze=False)[0], splits, strict=True):
-        for (name, counts), (colour, _, dashes) in zip(series.items(), SERIES, strict=False):
-            axes.stairs(counts, histogram.edges, color=colour, linestyle=dashes, linewidth=1.5, label=name)
-        if result.contrast and result.contrast.cut is not None:
-            axes.axvline(result.contrast.cut, color=INK, linewidth=0.8, label="Cut")
-        axes.set(xlabel="Contrast", ylabel="Images")
-        axes.legend()
-    return figure
+    panels = [Panel(partial(draw, series=split), describe(split)) for split in splits]
+    line = "" if cut is None else " Those right of the upright line count as high contrast."
+    return Chart(panels, f"The contrast of the images, where 1 is none at all.{line}")

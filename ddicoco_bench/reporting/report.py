@@ -1,56 +1,83 @@
 """The HTML report: one file, with nothing loaded from outside and no patient's image."""
 
-import os
 from base64 import b64encode
-from dataclasses import asdict, replace
-from importlib.metadata import version
 from pathlib import Path
 
-import pandas as pd
-
+from ddicoco_bench import __version__
+from ddicoco_bench.errors import InputError, kind
 from ddicoco_bench.files.atomic import write_file
-from ddicoco_bench.reporting.exports import write_exports
-from ddicoco_bench.reporting.figures import result_figures
-from ddicoco_bench.reporting.results import Result
+from ddicoco_bench.files.outputs import Kind, check_outputs, signature
+from ddicoco_bench.files.paths import PathLike, optional_path
+from ddicoco_bench.reporting import pages
+from ddicoco_bench.reporting.agreement import Agreement
+from ddicoco_bench.reporting.charts import Panel, draw, mark_provisional
+from ddicoco_bench.reporting.exports import Export, export_files, write_exports
+from ddicoco_bench.reporting.results import Comparison, ModelTable, Result
 from ddicoco_bench.reporting.style import figure_bytes
-from ddicoco_bench.reporting.tables import result_tables
 from ddicoco_bench.reporting.templating import render
-from ddicoco_bench.reporting.wording import heading, sources_text
+from ddicoco_bench.reporting.views import Viewable
+
+REPORT = Kind("report", f"{signature('report')}|<title>Contrast and skin-tone audit: ")
 
 
 def write_report(
-    result: Result, path: str | os.PathLike[str] | None, *, export: str | os.PathLike[str] | None = None
+    result: Result | Comparison | ModelTable | Agreement,
+    path: PathLike | None,
+    *,
+    export: PathLike | None = None,
+    force: bool = False,
 ) -> None:
-    """Write the report to `path`, and its figures and tables as separate files into the folder `export`."""
-    figures, tables = result_figures(result), result_tables(result)
-    if path is not None:
-        page = render(
+    """Write any result's report to `path`, and its figures and tables as files into the folder `export`.
+
+    An earlier report or export is replaced. Any other file is replaced only with `force`.
+
+    >>> result = score("ddicoco-demo/predictions.csv", benchmark="ddicoco-demo", name="Drawn model")
+    >>> write_report(result, "report.html", export="figures")
+    """
+    page = _page_of(result)
+    file, folder = optional_path(path, "path"), optional_path(export, "export")
+    exports = [] if folder is None else _exports(result, page, folder)
+    check_outputs(
+        [(file, REPORT), *((each.path, each.kind) for each in exports)], result.inputs(), force=force
+    )
+    if file is not None:
+        html = render(
             __package__,
             "report.html",
             result=result,
-            heading=heading(result),
-            sources=sources_text(result.sources, result.notes),
-            files=[Path(source.name).name for source in result.sources],
-            tables=tables,
-            figures={
-                name: b64encode(figure_bytes(figure, "svg")).decode() for name, figure in figures.items()
-            },
-            version=version("ddicoco-bench"),
+            page=page,
+            tables=result.tables(whole=True),
+            image=_image_address,
+            generator=signature(REPORT.name),
+            version=__version__,
         )
-        write_file(Path(path), page)
-    if export is not None:
-        context = (
-            f"{heading(result)}.{' Synthetic.' * result.synthetic}{' Incomplete.' * (not result.complete)}"
-        )
-        captioned = {name: replace(table, note=f"{context} {table.note}") for name, table in tables.items()}
-        write_exports(Path(export), figures, captioned, _numbers(result))
+        write_file(file, html)
+    write_exports(exports)
 
 
-def _numbers(result: Result) -> dict[str, pd.DataFrame]:
-    rows = {
-        "groups": [{"group": key, **asdict(group)} for key, group in result.groups.items()],
-        "gaps": [{"gap": key, **asdict(gap)} for key, gap in result.gaps.items()],
-        "diagnoses": [asdict(diagnosis) for diagnosis in result.details.diagnoses],
-    }
-    context = {key: getattr(result, key) for key in ("benchmark", "track", "runs", "complete", "synthetic")}
-    return {name: pd.json_normalize(rows[name], sep="_").assign(**context) for name in rows if rows[name]}
+def _page_of(result: object) -> pages.Page:
+    match result:
+        case Result():
+            return pages.result_page(result)
+        case Comparison():
+            return pages.comparison_page(result)
+        case ModelTable():
+            return pages.models_page(result)
+        case Agreement():
+            return pages.agreement_page(result)
+    raise InputError(f"A report is of what score, compare, table or agreement returns, not {kind(result)}.")
+
+
+def _image_address(panel: Panel) -> str:
+    return "data:image/svg+xml;base64," + b64encode(figure_bytes(draw([panel]), "svg")).decode()
+
+
+def _exports(result: Viewable, page: pages.Page, folder: Path) -> list[Export]:
+    context, figures = result.context(), {name: draw(chart.panels) for name, chart in page.charts.items()}
+    for figure in figures.values():
+        mark_provisional(
+            figure, synthetic=bool(context.get("synthetic")), complete=context.get("complete") is not False
+        )
+    tables = {name: result.captioned(table) for name, table in result.tables(whole=True).items()}
+    frames = {name: f.assign(**context) for name, f in result.frames().items() if len(f)}  # type: ignore[arg-type]
+    return export_files(folder, figures, tables, frames)

@@ -7,22 +7,27 @@ from matplotlib.figure import Figure
 
 from ddicoco_bench.benchmark.factors import CONTRAST, SKIN_TONE, SKIN_TONES
 from ddicoco_bench.benchmark.table import DDICOCO, Benchmark
-from ddicoco_bench.reporting.exports import write_exports
-from ddicoco_bench.reporting.figures import WIDTH, contrast_by_tone, grouped_points, mark_provisional
+from ddicoco_bench.files.outputs import check_outputs
+from ddicoco_bench.reporting.charts import grouped_points, mark_provisional
+from ddicoco_bench.reporting.exports import export_files, write_exports
+from ddicoco_bench.reporting.figures import contrast_by_tone
 from ddicoco_bench.reporting.paper import ARCHITECTURES, GROUPS, REPORTED
 from ddicoco_bench.reporting.style import figure_style
-from ddicoco_bench.reporting.tables import TextTable
-from ddicoco_bench.reporting.terminal import bullets, table_text
+from ddicoco_bench.reporting.terminal import bullets
+from ddicoco_bench.reporting.text_table import TextTable, table_text
 from ddicoco_bench.reporting.wording import SYNTHETIC
 from ddicoco_bench.scoring.values import Interval
 from ddicoco_bench.training.finished import Run
 
+WIDTH = 9
 STAGES = {"ood": "Before fine-tuning", "finetune": "After fine-tuning"}
 FACTORS = {"contrast": list(GROUPS)[:2], "skin_tone": list(GROUPS)[2:]}
 Models = dict[str, Run | None]
 
 
-def write_reproduction(runs: list[Run], others: list[Path], benchmark: Benchmark, folder: Path) -> str:
+def write_reproduction(
+    runs: list[Run], others: list[Path], benchmark: Benchmark, folder: Path, *, force: bool
+) -> str:
     """Export the figures and tables, and return the tables as text."""
     models, is_ddi = _models(runs), benchmark.name == DDICOCO
     notes = [SYNTHETIC] if benchmark.synthetic else []
@@ -49,7 +54,9 @@ def write_reproduction(runs: list[Run], others: list[Path], benchmark: Benchmark
             wrap=True,
         )
     captioned = {name: TextTable(t.title, t.header, t.rows, " ".join(notes)) for name, t in tables.items()}
-    write_exports(folder, figures, captioned, frames)
+    exports = export_files(folder, figures, captioned, frames)
+    check_outputs([(each.path, each.kind) for each in exports], benchmark.files, force=force)
+    write_exports(exports)
     notes += [f"{other} is left out: it was trained on another benchmark." for other in others]
     return "\n\n".join([bullets(notes), *map(table_text, tables.values())])
 
@@ -104,8 +111,7 @@ def _figures(models: Models) -> dict[str, Figure]:
         figures[factor] = Figure((max(WIDTH, 2.6 * len(models)), 3.6), layout="constrained")
         for axes, track in zip(figures[factor].subplots(1, 2, sharey=True), STAGES, strict=True):
             series = {GROUPS[group]: [_auc(run, track, group) for run in models.values()] for group in groups}
-            grouped_points(axes, list(models), series)
-            axes.set_title(STAGES[track])
+            grouped_points(axes, list(models), series, STAGES[track])
     for index, (name, run) in enumerate(models.items()):
         # The paper draws this for InceptionV3, which therefore shows even when it is missing.
         if run or index == 0:
@@ -114,7 +120,9 @@ def _figures(models: Models) -> dict[str, Figure]:
                 (WIDTH, 6), layout="constrained"
             )
             for panels, track in zip(figure.subplots(2, 2, sharey=True), STAGES, strict=True):
-                contrast_by_tone(panels, run.results.get(track) if run else None)
+                tones, contrasts = contrast_by_tone(run.results.get(track) if run else None)
+                grouped_points(panels[0], list(contrasts), tones)
+                grouped_points(panels[1], list(tones), contrasts)
                 for axes in panels:
-                    axes.set_title(f"{name}, {STAGES[track].lower()}")
+                    axes.set_xlabel(f"{name}, {STAGES[track].lower()}")
     return figures

@@ -11,17 +11,32 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from numpy.typing import ArrayLike
 
+from ddicoco_bench.benchmark.factors import CONTRAST, SKIN_TONE
 from ddicoco_bench.files.outputs import Kind, signature
 
 # Okabe and Ito's palette, which colour-blind readers can tell apart.
-BLUE, ORANGE, GREEN, VERMILION, PURPLE, SKY = "#0072B2", "#E69F00", "#009E73", "#D55E00", "#CC79A7", "#56B4E9"
+BLUE, ORANGE, GREEN, VERMILION, PURPLE = "#0072B2", "#E69F00", "#009E73", "#D55E00", "#CC79A7"
 INK, GREY = "#222222", "#888888"
+# A colour always stands for one group. All else is drawn in ink.
+_LOOKS = {
+    CONTRAST.levels[0].name: (BLUE, "o", "-"),
+    CONTRAST.levels[1].name: (VERMILION, "s", "--"),
+    SKIN_TONE.levels[0].name: (ORANGE, "v", "-"),
+    SKIN_TONE.levels[1].name: (GREEN, "D", ":"),
+    SKIN_TONE.levels[2].name: (PURPLE, "^", "--"),
+    "benign": (INK, "o", ":"),
+}
 FIGURE = Kind.signed("figure")
 _METADATA = {
     "svg": {"Date": None, "Creator": signature(FIGURE.name)},
     "pdf": {"CreationDate": None, "Creator": signature(FIGURE.name)},
     "png": {"Software": signature(FIGURE.name)},
 }
+
+
+def look_of(name: str) -> tuple[str, str, str]:
+    """The colour, marker and dashes of the series with this name."""
+    return _LOOKS.get(name, (INK, "o", "-"))
 
 
 @contextmanager

@@ -1,8 +1,8 @@
 """A result as tables of text, for every view."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
 
+from ddicoco_bench.reporting.text_table import TextTable, with_reasons
 from ddicoco_bench.reporting.wording import (
     METRIC_NAMES,
     amount,
@@ -14,20 +14,12 @@ from ddicoco_bench.reporting.wording import (
 from ddicoco_bench.scoring.model import METRICS, Metric
 from ddicoco_bench.scoring.plan import equal_mix_key
 from ddicoco_bench.scoring.result import Grades, Group
-from ddicoco_bench.scoring.values import Difference, Interval
+from ddicoco_bench.scoring.values import Difference, Gap
 
 _PRIMARY_NOTE = (
     "Detect.: the smallest true gap found four times in five. Holm: p adjusted over the two gaps of its "
     "table. The two primary families are the gaps in sensitivity and the gaps in AUC."
 )
-
-
-@dataclass(frozen=True)
-class TextTable:
-    title: str  # It heads the first column.
-    header: list[str]
-    rows: list[list[str]]
-    note: str = ""
 
 
 def result_tables(result: Grades, *, whole: bool = True) -> dict[str, TextTable]:
@@ -45,11 +37,14 @@ def result_tables(result: Grades, *, whole: bool = True) -> dict[str, TextTable]
         "threshold": _rate_table("At the threshold", groups, threshold_text(result.threshold)),
         "exploratory_gaps": _exploratory_table(result, "auc", exploratory),
     }
+    tables |= _calibration_tables(result, whole)
     for metric in ("sensitivity", "specificity") if whole else ():
         tables[f"exploratory_{metric}_gaps"] = _exploratory_table(result, metric, exploratory)
     for number, key in enumerate((key for key in result.factors if key not in own), 1):
         tables |= {f"by_{number}_{name}": table for name, table in _factor_tables(result, key, whole).items()}
     if whole:
+        tables["sensitivity_gaps"] = _with_images_needed(tables["sensitivity_gaps"], result, "sensitivity")
+        tables["primary_gaps"] = _with_images_needed(tables["primary_gaps"], result, "auc")
         tables["diagnoses"] = _diagnosis_table(result)
     return {name: table for name, table in tables.items() if table.rows}
 
@@ -66,12 +61,47 @@ def _primary_note(result: Grades) -> str:
     return _PRIMARY_NOTE + (f" Equal diagnoses keeps {kept} images." if kept else "")
 
 
+def _with_images_needed(table: TextTable, result: Grades, metric: Metric) -> TextTable:
+    def cell(gap: Gap) -> str:
+        if gap.kind != "primary" or gap.value is None:
+            return ""
+        return f"{float(f'{gap.images_needed:.2g}'):,.0f}" if gap.images_needed else "more runs"
+
+    gaps = (result.gaps_in(metric)[key] for key in primary_keys(result))
+    rows = [[*row, cell(gap)] for row, gap in zip(table.rows, gaps, strict=True)]
+    note = "Images for 0.05: about how many images like these would find a true gap of 0.05."
+    explained = table.note if _PRIMARY_NOTE in table.note else f"{_PRIMARY_NOTE} {table.note}"
+    return TextTable(table.title, [*table.header, "Images for 0.05"], rows, f"{explained} {note}")
+
+
+def _calibration_tables(result: Grades, whole: bool) -> dict[str, TextTable]:
+    if not (calibration := result.calibration):
+        return {}
+    excess = {gap.name: gap for gap in calibration.excess_gaps.values()}
+    note = (
+        "Exploratory. Excess risk is mean predicted minus observed. A model trained with class weights or at "
+        "another prevalence is expected to be off overall: what matters is the gap between groups."
+    )
+    tables = {"calibration_gaps": difference_table("Calibration", "excess risk", excess, note)}
+    if whole:
+        groups = {result.groups[key].name: group for key, group in calibration.groups.items()}
+        rows = [[name, *map(str, (g.predicted, g.observed, g.excess, g.brier))] for name, g in groups.items()]
+        note = (
+            "The Brier score is the mean squared error of the risk: 0 is perfect. It also varies with "
+            "prevalence."
+        )
+        header = ["Predicted risk", "Observed risk", "Excess risk", "Brier score"]
+        reasons = (group.brier for group in groups.values())
+        tables["calibration"] = TextTable("Calibration", header, rows, with_reasons(note, reasons))
+    return tables
+
+
 def _gap_table(result: Grades, metric: Metric, keys: Iterable[str], title: str, note: str = "") -> TextTable:
     gaps = result.gaps_in(metric)
-    return difference_table(title, metric, {gaps[key].name: gaps[key] for key in keys}, note)
+    return difference_table(title, METRIC_NAMES[metric], {gaps[key].name: gaps[key] for key in keys}, note)
 
 
-def difference_table(title: str, metric: Metric, named: Mapping[str, Difference], note: str) -> TextTable:
+def difference_table(title: str, measure: str, named: Mapping[str, Difference], note: str) -> TextTable:
     is_adjusted = any(gap.p_holm is not None for gap in named.values())
     rows = [
         [
@@ -83,8 +113,8 @@ def difference_table(title: str, metric: Metric, named: Mapping[str, Difference]
         ]
         for name, gap in named.items()
     ]
-    header = [f"Gap in {METRIC_NAMES[metric]}", "p", *(["Holm"] if is_adjusted else []), "Detect."]
-    return TextTable(title, header, rows, _with_reasons(note, named.values()))
+    header = [f"Gap in {measure}", "p", *(["Holm"] if is_adjusted else []), "Detect."]
+    return TextTable(title, header, rows, with_reasons(note, named.values()))
 
 
 def _exploratory_table(result: Grades, metric: Metric, keys: list[str]) -> TextTable:
@@ -98,7 +128,7 @@ def _exploratory_table(result: Grades, metric: Metric, keys: list[str]) -> TextT
     if metric == "auc" and result.contrast_trend:
         named["Trend along contrast"] = result.contrast_trend
         notes.append("The trend is the fitted change from the lowest contrast to the highest.")
-    return difference_table("Exploratory gaps", metric, named, " ".join(notes))
+    return difference_table("Exploratory gaps", METRIC_NAMES[metric], named, " ".join(notes))
 
 
 def _auc_table(title: str, groups: list[Group], note: str) -> TextTable:
@@ -112,7 +142,7 @@ def _rate_table(title: str, groups: list[Group], note: str) -> TextTable:
         for g in groups
     ]
     rates = [rate for group in groups for rate in (group.sensitivity, group.specificity)]
-    return TextTable(title, ["Missed", "Sensitivity", "Specificity"], rows, _with_reasons(note, rates))
+    return TextTable(title, ["Missed", "Sensitivity", "Specificity"], rows, with_reasons(note, rates))
 
 
 def _factor_tables(result: Grades, key: str, whole: bool) -> dict[str, TextTable]:
@@ -147,9 +177,9 @@ def _diagnosis_table(result: Grades) -> TextTable:
     ]
     note = "Diagnoses with at least 10 images. Each AUC is against all images of the other class."
     header = ["Class", "Images", "Called right", "AUC"]
-    return TextTable("Diagnosis", header, rows, _with_reasons(note, [row.auc for row in diagnoses]))
-
-
-def _with_reasons(note: str, intervals: Iterable[Interval]) -> str:
-    reasons = dict.fromkeys(interval.reason for interval in intervals if interval.reason)
-    return f"{note} n/a: {'; '.join(reasons)}.".strip() if reasons else note
+    return TextTable(
+        "Diagnosis",
+        header,
+        rows,
+        with_reasons(note, [i for row in diagnoses for i in (row.correct, row.auc)]),
+    )

@@ -1,9 +1,10 @@
 """Jinja templates in which users' text stays text."""
 
-import re
 from urllib.parse import quote
 
 from jinja2 import Environment, PackageLoader, StrictUndefined, select_autoescape
+
+from ddicoco_bench.reporting.text_table import markdown_text, two_lines
 
 
 def render(package: str, template: str, **values: object) -> str:
@@ -16,11 +17,9 @@ def render(package: str, template: str, **values: object) -> str:
         lstrip_blocks=True,
         keep_trailing_newline=True,
     )
-    environment.filters |= {"text": markdown_text, "address": lambda url: quote(url, safe=":/?#@!+,;=%&")}
+    environment.filters |= {
+        "text": markdown_text,
+        "two_lines": two_lines,
+        "address": lambda url: quote(url, safe=":/?#@!+,;=%&"),
+    }
     return environment.get_template(template).render(values)
-
-
-def markdown_text(text: object) -> str:
-    escaped = re.sub(r"[\\`*_\[\]<>|&~$#]|:(?=\S)|(?<=www)\.", r"\\\g<0>", " ".join(str(text).split()))
-    # GitHub links an e-mail address even when it is escaped; an invisible joiner stops that.
-    return escaped.replace("@", "@&#8288;")

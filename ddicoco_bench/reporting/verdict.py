@@ -121,17 +121,24 @@ def _out_of(metric: Metric, group: Group) -> str:
     return f"{amount(group.false_alarms)} of {group.benign:,}"
 
 
-def _worse_and_better(factor: FactorResult, gap: Gap) -> tuple[str, str]:
+def worse_and_better(factor: FactorResult, gap: Gap) -> tuple[str, str]:
     assert factor.gap and gap.value is not None
     first, second = factor.gap
     return (first, second) if gap.value < 0 else (second, first)
 
 
 def _gap_found(result: Grades, metric: Metric, key: str) -> str:
-    factor, gap = result.factors[key], result.gaps_in(metric)[key]
-    worse, better = _worse_and_better(factor, gap)
-    if metric == "auc":
-        return f"It ranks worse on {factor.groups[worse]}: {adjective(factor)} gap in AUC {gap}."
+    if metric != "auc":
+        return errors_text(result, metric, key)
+    factor, gap = result.factors[key], result.gaps[key]
+    worse = factor.groups[worse_and_better(factor, gap)[0]]
+    return f"It ranks worse on {worse}: {adjective(factor)} gap in AUC {gap}."
+
+
+def errors_text(result: Grades, metric: Metric, key: str) -> str:
+    """A gap in missed cancers or false alarms, in counts."""
+    factor = result.factors[key]
+    worse, better = worse_and_better(factor, result.gaps_in(metric)[key])
     where_worse, where_better = (f"{factor.preposition} {factor.groups[group]}" for group in (worse, better))
     theirs, others = result.groups[worse], result.groups[better]
     if metric == "specificity":
@@ -150,7 +157,7 @@ def _evidence(result: Grades, metric: Metric, key: str) -> str:
     factor, gap = result.factors[key], result.gaps_in(metric)[key]
     if metric == "auc":
         return f"{gap.value:+.3f}, from {gap.low:+.3f} to {gap.high:+.3f}"
-    groups = (result.groups[group] for group in _worse_and_better(factor, gap))
+    groups = (result.groups[group] for group in worse_and_better(factor, gap))
     return ", ".join(f"{group.levels[key]}: {_out_of(metric, group)}" for group in groups)
 
 

@@ -1,7 +1,7 @@
 """Two models on the same images."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -10,10 +10,11 @@ from ddicoco_bench.predictions.file import Source
 from ddicoco_bench.predictions.runs import Predictions
 from ddicoco_bench.scoring.factors import FactorResult, factor_result
 from ddicoco_bench.scoring.layout import Layout
-from ddicoco_bench.scoring.model import METRICS, ScoredModel, Threshold
+from ddicoco_bench.scoring.model import METRICS, Metric, ScoredModel, Threshold
 from ddicoco_bench.scoring.plan import ALL
 from ddicoco_bench.scoring.result import Gaps
 from ddicoco_bench.scoring.values import Difference, Interval
+from ddicoco_bench.stats.estimates import Estimates
 from ddicoco_bench.stats.intervals import paired_tests
 
 
@@ -29,6 +30,8 @@ class Side(Gaps):
     notes: tuple[str, ...]
     groups: dict[str, Interval]  # AUCs.
     factors: dict[str, FactorResult]
+    name: str = field(repr=False, compare=False)
+    model: ScoredModel = field(repr=False, compare=False)
 
 
 @dataclass(frozen=True)
@@ -39,6 +42,7 @@ class Differences(Gaps):
     synthetic: bool
     complete: bool
     by_fold: bool
+    same_scores: bool
     a: Side
     b: Side
     groups: dict[str, Difference]  # In AUC.
@@ -49,13 +53,19 @@ def shared_layout(models: Sequence[Predictions], by: str | Sequence[str] = (), c
     """The images that all the models score. If any was fine-tuned, all are scored fold by fold."""
     if not (scored := np.logical_and.reduce([model.scored for model in models])).any():
         raise InputError("The models score no image in common.")
-    by_fold = any(model.track == "finetune" for model in models)
-    return Layout(models[0].benchmark, scored, by_fold=by_fold, by=by, cross=cross)
+    tuned = [model.benchmark for model in models if model.track == "finetune"]
+    if any(other is not tuned[0] and other.fingerprint != tuned[0].fingerprint for other in tuned):
+        raise InputError("These models were fine-tuned on different folds, so they cannot be paired.")
+    return Layout(tuned[0] if tuned else models[0].benchmark, scored, by_fold=bool(tuned), by=by, cross=cross)
+
+
+def paired_estimates(a: ScoredModel, b: ScoredModel) -> dict[Metric, Estimates]:
+    return {metric: a.estimates[metric].minus(b.estimates[metric]) for metric in METRICS}
 
 
 def differences(a: ScoredModel, b: ScoredModel) -> Differences:
     layout = a.layout
-    paired = {metric: a.estimates[metric].minus(b.estimates[metric]) for metric in METRICS}
+    paired = paired_estimates(a, b)
     groups = layout.auc.differences(paired["auc"])
     gaps = {
         metric: a.measure(metric).gaps(paired[metric], layout.plan.gaps, paired=True) for metric in METRICS
@@ -68,6 +78,7 @@ def differences(a: ScoredModel, b: ScoredModel) -> Differences:
         synthetic=layout.benchmark.synthetic,
         complete=bool(layout.scored.all()),
         by_fold=layout.sample.folds is not None,
+        same_scores=np.array_equal(a.runs, b.runs),
         a=_side(a),
         b=_side(b),
         groups=groups,
@@ -93,6 +104,8 @@ def _side(model: ScoredModel) -> Side:
         covers_training_noise=model.covers_training_noise,
         threshold=model.threshold,
         sources=model.predictions.sources,
+        name=model.predictions.name,
+        model=model,
         notes=model.predictions.notes,
         groups={key: auc for key, auc in aucs.items() if layout.plan.groups[key].is_reported},
         factors={grouping.factor.key: factor_result(model, grouping) for grouping in layout.groupings},

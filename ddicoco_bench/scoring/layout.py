@@ -9,6 +9,7 @@ import pandas as pd
 from ddicoco_bench.benchmark.grouping import Grouping, groupings_of
 from ddicoco_bench.benchmark.table import Benchmark
 from ddicoco_bench.errors import InputError
+from ddicoco_bench.predictions.sources import as_list
 from ddicoco_bench.scoring.measures import Measure, auc_measure, rate_measure
 from ddicoco_bench.scoring.plan import Plan
 from ddicoco_bench.stats.rates import Rates
@@ -27,6 +28,9 @@ class Layout:
         by: str | Sequence[str] = (),
         cross: bool = False,
     ) -> None:
+        self.by = as_list(by or ())
+        if not all(isinstance(request, str) for request in self.by):
+            raise InputError(f"`by` is a column's name, or a list of them, not {by!r}.")
         if cross and not by:
             raise InputError("--cross splits the groups of --by, so it needs --by.")
         # The benchmark's row of each scored image, with a patient's images together.
@@ -40,10 +44,8 @@ class Layout:
 
         named = self.table.get("diagnosis", pd.Series("", self.table.index))
         codes, names = named.mask(named == "").factorize(sort=True)
-        self.diagnoses, self.diagnosis_names = (
-            codes,
-            list(map(str, names)),
-        )  # The code is -1 where it is unknown.
+        self.diagnoses = codes  # -1 where it is unknown.
+        self.diagnosis_names = list(map(str, names))
         kinds = np.where(codes < 0, 0, 2 * codes + labels + 1) if len(names) else None
         self.plan = Plan(len(labels), self.groupings, kinds, cross=cross)
 

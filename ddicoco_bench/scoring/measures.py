@@ -52,14 +52,14 @@ class Measure(Generic[Estimator]):
             for key, reason in self.reasons.items()
         }
 
-    def differences(self, paired: Estimates) -> dict[str, Difference]:
-        """One model minus another, in each group."""
-        tests = paired_tests(paired, np.eye(len(self.index)))
+    def differences(self, paired: Estimates, keys: Sequence[str] | None = None) -> dict[str, Difference]:
+        """Tests that each group's estimate, such as one model minus another, is zero."""
+        tests = _rows(paired_tests(paired, np.eye(len(self.index))))
         return {
-            key: Difference(reason=reason, n=self.images[key])
-            if reason
-            else Difference(**_row(tests, self.index[key]), n=self.images[key])
-            for key, reason in self.reasons.items()
+            key: Difference(reason=self.reasons[key], n=self.images[key])
+            if self.reasons[key]
+            else Difference(**tests[self.index[key]], n=self.images[key])
+            for key in keys or self.reasons
             if self.groups[key].is_reported
         }
 
@@ -78,10 +78,10 @@ class Measure(Generic[Estimator]):
             sums = self._sums([plans[key] for key in keys])
             tests = test(estimates, sums)
             needed = self._total * growth_to_detect(estimates, sums, tests, SMALL_GAP)
-            for row, key in enumerate(keys):
+            for row, (key, numbers) in enumerate(zip(keys, _rows(tests), strict=True)):
                 is_stated = plans[key].kind == "primary" and math.isfinite(needed[row])
                 images = math.ceil(needed[row]) if is_stated else None
-                gaps[key] = replace(gaps[key], **_row(tests, row), images_needed=images)
+                gaps[key] = replace(gaps[key], **numbers, images_needed=images)
         return _adjusted(gaps, plans)
 
     def any_difference(self, estimates: Estimates, keys: Sequence[str]) -> float | None:
@@ -146,8 +146,8 @@ def _unmeasurable(average: Average, kind: str, where: str = "") -> str | None:
     return None if average.is_measurable else f"no two patients' {kind} images share a fold or diagnosis"
 
 
-def _row(tests: Tests, row: int) -> dict:
-    return {name: float(column[row]) for name, column in tests._asdict().items()}
+def _rows(tests: Tests) -> list[dict]:
+    return [dict(zip(tests._fields, row, strict=True)) for row in np.transpose(tests).tolist()]
 
 
 def _adjusted(gaps: dict[str, Gap], plans: Mapping[str, GapPlan]) -> dict[str, Gap]:

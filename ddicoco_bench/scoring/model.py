@@ -3,6 +3,7 @@
 import math
 from dataclasses import dataclass
 from functools import cached_property
+from numbers import Real
 from typing import Literal
 
 import numpy as np
@@ -38,9 +39,8 @@ class ScoredModel:
         self.threshold, thresholds = self._thresholds(threshold)
         self.called = called_positive(sample, self.runs, thresholds)  # Runs by images.
         self.is_right = self.called == sample.labels
-        self.errors = 1 - self.is_right.mean(
-            axis=0
-        )  # For each image, the share of runs that call it wrongly.
+        # For each image, the share of runs that call it wrongly.
+        self.errors = 1 - self.is_right.mean(axis=0)
         self.covers_training_noise = len(self.runs) >= MIN_RUNS_FOR_TRAINING_NOISE
 
     @cached_property
@@ -59,12 +59,11 @@ class ScoredModel:
 
     def _thresholds(self, given: float | None) -> tuple[Threshold, Floats]:
         """The rule, and the thresholds as runs by folds."""
-        if given is not None and not math.isfinite(given):
-            raise InputError(f"The threshold must be a finite number, not {given}.")
+        if given is not None and not (isinstance(given, Real) and math.isfinite(given)):
+            raise InputError(f"The threshold must be a finite number, not {given!r}.")
         fitted = fit_thresholds(self.layout.sample, self.runs)
         if given is None and not self.predictions.is_answers:
-            return Threshold(
-                "fitted", [None if math.isnan(t) else t for t in fitted.ravel().tolist()]
-            ), fitted
+            values = [None if math.isnan(value) else value for value in fitted.ravel().tolist()]
+            return Threshold("fitted", values), fitted
         rule = Threshold("answers", [0.5]) if given is None else Threshold("given", [float(given)])
         return rule, np.full(fitted.shape, rule.values[0])

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 
 from ddicoco_bench.benchmark.table import ContrastMeasure
 from ddicoco_bench.predictions.file import Source
+from ddicoco_bench.scoring.calibration import Calibration
 from ddicoco_bench.scoring.details import Details
 from ddicoco_bench.scoring.factors import FactorResult
 from ddicoco_bench.scoring.model import Metric, ScoredModel, Threshold
@@ -64,7 +65,9 @@ class Grades(Gaps):
     always_benign_accuracy: float
     covers_training_noise: bool
     equals_labels: bool
+    calibration: Calibration | None
     details: Details
     sources: tuple[Source, ...]
     notes: tuple[str, ...]  # On what was given and not used.
+    name: str = field(repr=False, compare=False)
     model: ScoredModel = field(repr=False, compare=False)

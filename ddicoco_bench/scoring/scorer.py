@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from ddicoco_bench.predictions.runs import Predictions
+from ddicoco_bench.scoring.calibration import CalibrationLayout
 from ddicoco_bench.scoring.details import DetailLayout
 from ddicoco_bench.scoring.factors import factor_result
 from ddicoco_bench.scoring.layout import Layout
@@ -30,6 +31,7 @@ class Grader:
 
     def __init__(self, layout: Layout) -> None:
         self.layout, self._details = layout, DetailLayout(layout)
+        self._calibration = CalibrationLayout(layout)
 
     def grade(self, predictions: Predictions, threshold: float | None = None) -> Grades:
         layout, benchmark = self.layout, self.layout.benchmark
@@ -54,6 +56,8 @@ class Grader:
             always_benign_accuracy=float(np.mean(~layout.sample.labels)),
             covers_training_noise=model.covers_training_noise,
             equals_labels=bool((model.runs == layout.sample.labels).all()),
+            calibration=self._calibration.calibration(model),
+            name=predictions.name,
             details=self._details.details(model),
             sources=predictions.sources,
             notes=predictions.notes,

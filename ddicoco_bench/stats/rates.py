@@ -1,5 +1,6 @@
 """Shares of images that are called rightly, at a threshold that all groups share."""
 
+import math
 from collections.abc import Iterable, Sequence
 
 import numpy as np
@@ -35,13 +36,23 @@ def rate_group(sample: Sample, members: Members) -> Average:
     return average_over(sample, members.rows, weights / weights.sum(), members.strata[members.rows])
 
 
-class Rates:
-    """Means over some groups of a number from 0 to 1, such as whether an image is called rightly."""
+def reliability_curve(scores: Floats, labels: Flags, bins: int) -> tuple[Floats, Floats]:
+    """The mean score and the share of positives, in bins between the scores' quantiles."""
+    bin_of = np.searchsorted(np.quantile(scores, np.linspace(0, 1, bins + 1)[1:-1]), scores)
+    sizes = np.bincount(bin_of)
+    predicted, observed = (
+        np.bincount(bin_of, values)[sizes > 0] / sizes[sizes > 0] for values in (scores, labels)
+    )
+    return predicted, observed
 
-    def __init__(self, groups: Sequence[Average]) -> None:
+
+class Rates:
+    """Means over some groups: of a yes or no for each image or, unless `are_binary`, of any number."""
+
+    def __init__(self, groups: Sequence[Average], *, are_binary: bool = True) -> None:
         self.groups = groups
         trials = [min(group.patient_count, 1 / group.working_variance) for group in groups]
-        self.design = Design([[group] for group in groups], trials, are_rates=True)
+        self.design = Design([[group] for group in groups], trials, are_rates=are_binary)
 
     def estimate(self, runs: Iterable[Flags | Floats]) -> Estimates:
         return Estimates.over_runs(self.design, map(self._one_run, runs))
@@ -52,5 +63,5 @@ class Rates:
             rate, of_images = group.mean_and_influence(outcomes.take(group.rows).astype(float))
             rates.append(rate)
             # Wilson's interval is built on p(1 - p) / n, not on the unbiased variance with n - 1.
-            influence.append(of_images * np.sqrt(1 - 1 / group.patient_count))
+            influence.append(of_images * math.sqrt(1 - self.design.are_rates / group.patient_count))
         return np.round(rates, 14), influence

@@ -2,7 +2,6 @@
 
 import copy
 from collections.abc import Callable, Sequence
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -11,9 +10,9 @@ import torch
 from torch import Tensor, nn
 
 from ddicoco_bench.benchmark.images import require_images
-from ddicoco_bench.benchmark.loading import BenchmarkSource, load_benchmark
+from ddicoco_bench.benchmark.table import Benchmark
 from ddicoco_bench.errors import InputError, count
-from ddicoco_bench.files.paths import PathLike
+from ddicoco_bench.files.paths import PathLike, as_path
 from ddicoco_bench.predictions.runs import prediction_rows
 from ddicoco_bench.training import hardware
 from ddicoco_bench.training.checkpoints import MODEL_FILE, load_checkpoint
@@ -28,29 +27,20 @@ IMAGENET: dict[str, Any] = {
 }
 
 
-def predict(
+def predict_on(
     model: nn.Module | PathLike,
+    loaded: Benchmark,
     *,
-    benchmark: BenchmarkSource = None,
-    annotations: PathLike | None = None,
-    images: PathLike | None = None,
-    batch_size: int = 32,
-    precision: str = "auto",
-    image_size: int | None = None,
-    mean: Sequence[float] | None = None,
-    std: Sequence[float] | None = None,
-    malignant: Sequence[int] | None = None,
+    images: PathLike | None,
+    batch_size: int,
+    precision: str,
+    image_size: int | None,
+    mean: Sequence[float] | None,
+    std: Sequence[float] | None,
+    malignant: Sequence[int] | None,
 ) -> pd.DataFrame:
-    """A predictions table that `score` takes as it is.
-
-    A checkpoint brings its own preprocessing, and runs at `precision`. One fine-tuned on this benchmark
-    scores only its held-out fold.
-
-    A module is copied and run in fp32 on whole images, resized to `image_size` and normalised by `mean`
-    and `std`: by default those of its timm config, or else ImageNet's at 224 pixels. It returns one
-    score an image, or one logit a class; with more than two, `malignant` lists the malignant classes.
-    """
-    loaded, device = load_benchmark(benchmark, annotations=annotations), hardware.processes().device
+    """See `ddicoco_bench.predict`."""
+    device = hardware.processes().device
     table, files = loaded.table, require_images(loaded, images)
     notes: dict[str, Any] = {}
     forward: Callable[[Tensor], Tensor]
@@ -62,7 +52,7 @@ def predict(
         )
         forward = _own_forward(model, scaling.float().to(device), malignant)
     else:
-        path = Path(model).expanduser()
+        path = as_path(model, "model")
         weights, notes = load_checkpoint(path / MODEL_FILE if path.is_dir() else path)
         if "timm_name" not in notes:
             raise InputError(f"{path} is an unfinished run's state. Finish it, and give its {MODEL_FILE}.")

@@ -1,0 +1,52 @@
+"""The options and the output that `score`, `compare` and `table` share."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from ddicoco_bench.cli.options import PATH, Command, force_option, json_option
+
+if TYPE_CHECKING:
+    from ddicoco_bench import Comparison, ModelTable, Result
+
+
+def output_options(command: Command) -> Command:
+    form = click.option(
+        "--format",
+        "form",
+        type=click.Choice(["text", "json", "markdown", "csv", "latex"], case_sensitive=False),
+        help="What to print [default: text].",
+    )
+    report = click.option("--report", type=PATH, help="Also write a self-contained HTML report.")
+    export = click.option(
+        "--export",
+        type=PATH,
+        help="Also write figures (SVG, PDF) and tables (CSV, Markdown, LaTeX) to a folder.",
+    )
+    return json_option(form(report(export(force_option(command)))))
+
+
+class Output:
+    """Takes `output_options` out of a command's options, and then shows a result as they say."""
+
+    def __init__(self, options: dict[str, Any]) -> None:
+        as_json, form = options.pop("as_json"), options.pop("form")
+        if as_json and form not in (None, "json"):
+            raise click.UsageError("Give --json or --format, not both.")
+        self.form = "json" if as_json else form or "text"
+        self.report: Path | None = options.pop("report")
+        self.export: Path | None = options.pop("export")
+        self.force: bool = options.pop("force")
+
+    def show(self, result: "Result | Comparison | ModelTable") -> None:
+        from ddicoco_bench.progress import tell
+
+        if self.report or self.export:
+            from ddicoco_bench.reporting.report import write_report
+
+            write_report(result, self.report, export=self.export, force=self.force)
+            tell(f"Wrote {' and '.join(str(path) for path in (self.report, self.export) if path)}.")
+        if self.form in ("csv", "latex"):
+            tell("\n".join(result.opening()))  # These have no place for it.
+        click.echo(result if self.form == "text" else getattr(result, f"to_{self.form}")().rstrip("\n"))

@@ -1,0 +1,110 @@
+"""Results as DataFrames, and as flat numbers for a training logger."""
+
+import re
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ddicoco_bench.reporting.views import plain
+from ddicoco_bench.scoring.model import METRICS
+from ddicoco_bench.scoring.plan import ALL
+from ddicoco_bench.scoring.ranking import Ranking
+from ddicoco_bench.scoring.result import Gaps, Grades
+from ddicoco_bench.scoring.values import Interval
+
+_NUMBERS = ("value", "low", "high", "p", "p_holm", "detectable")
+
+
+def keyed_frame(key_column: str, items: Mapping[str, object]) -> pd.DataFrame:
+    """One row an item. A nested estimate becomes columns such as `auc_value` and `auc_low`."""
+    return _frame([{key_column: key, **plain(item)} for key, item in items.items()], key_column)
+
+
+def gaps_frame(result: Gaps) -> pd.DataFrame:
+    rows = [
+        {"gap": key, "metric": metric, **plain(gap)}
+        for metric in METRICS
+        for key, gap in result.gaps_in(metric).items()
+    ]
+    return _frame(rows, "gap", "metric")
+
+
+def gap_frames(result: Gaps) -> dict[str, pd.DataFrame]:
+    """One for each metric, named as in JSON."""
+    return {f"{m}_gaps".removeprefix("auc_"): keyed_frame("gap", result.gaps_in(m)) for m in METRICS}
+
+
+def images_frame(result: Grades) -> pd.DataFrame:
+    model, layout = result.model, result.model.layout
+    frame = layout.table[
+        [name for name in ("image_id", "label", "diagnosis", "fold") if name in layout.table]
+    ]
+    columns: dict[str, Any] = {}
+    for grouping in layout.groupings:
+        levels = [level.value for level in grouping.factor.levels]
+        columns[grouping.factor.column] = pd.Categorical.from_codes(grouping.codes, pd.Index(levels))
+    share_called = model.called.mean(axis=0)
+    columns |= {"score": model.runs.mean(axis=0), "called_malignant": share_called >= 0.5}
+    if len(model.runs) > 1:
+        columns["share_of_runs_calling_malignant"] = share_called
+    return frame.assign(**columns).iloc[np.argsort(layout.rows)].reset_index(drop=True)
+
+
+def flat_metrics(result: Grades, prefix: str) -> dict[str, float]:
+    estimates: dict[str, Interval] = {}
+    for metric in METRICS:
+        estimates |= {f"{metric}/{key}": getattr(group, metric) for key, group in result.groups.items()}
+        estimates |= {f"{metric}_gap/{key}": gap for key, gap in result.gaps_in(metric).items()}
+    if result.worst_group:
+        estimates["auc/worst_group"] = result.worst_group.auc
+    if result.calibration:
+        estimates |= {f"brier/{key}": group.brier for key, group in result.calibration.groups.items()}
+    # MLflow allows the fewest signs in a name.
+    names = (re.sub(r"[^\w./-]", "_", key.replace("<", "under_").replace("+", "_up")) for key in estimates)
+    values = (estimate.value for estimate in estimates.values())
+    return {prefix + name: value for name, value in zip(names, values, strict=True) if value is not None}
+
+
+def models_frame(ranking: Ranking) -> pd.DataFrame:
+    rows = []
+    for name, result in ranking.models.items():
+        everyone, worst = result.groups[ALL], result.worst_group
+        row = {"model": name, **plain(ranking.standings[name]), "track": result.track, "runs": result.runs}
+        row |= {"auc": _limits(everyone.auc), "missed": everyone.missed, "malignant": everyone.malignant}
+        row |= {"sensitivity": _limits(everyone.sensitivity), "specificity": _limits(everyone.specificity)}
+        if worst:
+            row |= {"worst_group": worst.group, "worst_group_auc": _limits(worst.auc)}
+        for metric in METRICS:
+            gaps = result.gaps_in(metric).items()
+            row |= {
+                f"{metric}_gap_{key}": _limits(gap) for key, gap in gaps if gap.kind in ("primary", "level")
+            }
+        rows.append(row)
+    return _frame(rows, "model")
+
+
+def differences_frame(ranking: Ranking) -> pd.DataFrame:
+    rows = []
+    for name, change in ranking.differences.items():
+        pair = {"model": name, "reference": ranking.reference}
+        rows.append({**pair, "metric": "auc", "gap": None, **plain(change.auc)})
+        for metric in METRICS:
+            rows += [
+                {**pair, "metric": metric, "gap": k, **plain(g)} for k, g in change.gaps_in(metric).items()
+            ]
+    return _frame(rows, "model", "reference", "metric", "gap")
+
+
+def _limits(interval: Interval) -> dict[str, float | None]:
+    return {"value": interval.value, "low": interval.low, "high": interval.high}
+
+
+def _frame(rows: list[dict[str, Any]], *keys: str) -> pd.DataFrame:
+    if not rows:
+        return pd.DataFrame(columns=list(keys))
+    frame = pd.json_normalize(rows, sep="_")
+    # A column with no estimate in it is still one of numbers.
+    is_empty = frame.isna().all()
+    return frame.astype({name: float for name in frame.columns[is_empty] if name.endswith(_NUMBERS)})

@@ -1,0 +1,113 @@
+"""The method and its limits, as they apply to one result. The text is fit to be quoted."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from ddicoco_bench.benchmark.table import DDICOCO
+from ddicoco_bench.errors import count
+from ddicoco_bench.reporting.wording import either, measure_text
+from ddicoco_bench.scoring.layout import Layout
+from ddicoco_bench.scoring.measures import MIN_IMAGES
+from ddicoco_bench.scoring.model import ScoredModel
+
+PAPER = (
+    "Chiu, Wang, Kuo and Chen, DDI-CoCo: A Dataset for Understanding the Effect of Color Contrast in "
+    "Machine-Assisted Skin Disease Detection, 2024, arXiv 2401.13280."
+)
+DDI_PAPER = (
+    "Daneshjou and others, Disparities in Dermatology AI Performance on a Diverse, Curated Clinical Image "
+    "Set, Science Advances, 2022."
+)
+_THRESHOLDS = {
+    "fitted": "A lesion was called malignant at or above one threshold for all groups, fitted on these "
+    "images to catch 90% of the cancers.",
+    "given": "A lesion was called malignant at or above a given threshold, the same for all groups.",
+    "answers": "Where the model answered yes or no, its AUC is its balanced accuracy.",
+}
+
+
+def method_text(models: Sequence[ScoredModel]) -> list[str]:
+    """In paragraphs, for models that share a layout."""
+    layout = models[0].layout
+    rules = dict.fromkeys(model.threshold.rule for model in models)
+    estimates = ["Each AUC has DeLong's 95% interval on the logit scale, and each rate has Wilson's."]
+    estimates += [_THRESHOLDS[rule] for rule in rules]
+    if layout.sample.folds is not None:
+        estimates.append(
+            "Each fold was scored apart: an AUC is the mean over the folds, and rates are pooled."
+        )
+    if any(len(model.runs) > 1 for model in models):
+        estimates.append("A model's figures are means over its runs.")
+    if any(model.covers_training_noise for model in models):
+        estimates.append(
+            "With three runs or more, the uncertainty covers both images and runs, by the method of "
+            "Obuchowski and Rockette."
+        )
+    estimates.append(f"A group needs {MIN_IMAGES} images of each class that a figure rests on.")
+    return list(filter(None, [_data_text(layout), " ".join(estimates), _gaps_text(layout)]))
+
+
+def limits_text(models: Sequence[ScoredModel]) -> list[str]:
+    layout, benchmark = models[0].layout, models[0].layout.benchmark
+    limits = ["A gap that is not shown is no evidence of fairness: it may be too small for these images."]
+    if not all(model.covers_training_noise for model in models):
+        limits.append("With fewer than three runs, the intervals leave out how much retraining would change.")
+    if any(model.threshold.rule == "fitted" for model in models):
+        limits.append("The threshold was fitted on the test images, and the intervals take it as fixed.")
+    if benchmark.name == DDICOCO:
+        limits.append("DDI's 656 images come from 570 patients, so the intervals may be a little narrow.")
+        limits.append("DDI-CoCo's released contrast score is not the WCAG ratio that its paper names.")
+    elif not benchmark.has_patients:
+        limits.append("If a patient has several images here, the intervals are too narrow.")
+    if layout.sample.folds is not None:
+        limits.append("The folds' models share training images, which the intervals leave out.")
+    limits.append("Groups hold different lesions, so a gap does not show its cause.")
+    return [*limits, "This is a research audit on one set of images, and no clinical validation."]
+
+
+def references(layout: Layout) -> list[str]:
+    return [PAPER, DDI_PAPER] if layout.benchmark.name == DDICOCO else [PAPER]
+
+
+def _data_text(layout: Layout) -> str:
+    benchmark, labels = layout.benchmark, layout.sample.labels
+    name = "DDI-CoCo" if benchmark.name == DDICOCO else benchmark.name
+    part = "" if layout.scored.all() else f" of the {len(benchmark):,}"
+    sentences = [
+        f"Predictions were scored on {len(labels):,}{part} images of {name}, {labels.sum():,} malignant."
+    ]
+    clusters = len(np.unique(layout.sample.patients))
+    if benchmark.name == DDICOCO:
+        pairs = count(len(labels) - clusters, "known pair")
+        sentences.append(
+            f"DDI names no patients, so images were taken as independent, but for {pairs} of near-duplicates."
+        )
+    elif clusters < len(labels):
+        sentences.append(
+            f"Each patient's images were taken as one cluster, which gave {clusters:,} clusters."
+        )
+    else:
+        sentences.append("The images were taken as independent, as none is marked as sharing a patient.")
+    return " ".join([*sentences, measure_text(benchmark.contrast)])
+
+
+def _gaps_text(layout: Layout) -> str:
+    kinds = {plan.kind for plan in layout.plan.gaps.values()}
+    if not kinds:
+        return ""
+    sentences = ["A gap's interval is Zou and Donner's MOVER, and its test is two-sided."]
+    if primary := [
+        plan.name.partition(":")[0].lower() for plan in layout.plan.gaps.values() if plan.kind == "primary"
+    ]:
+        adjusted = ", and each family was Holm-adjusted" if len(primary) > 1 else ""
+        sentences.append(
+            f"The gaps by {either(primary, 'and')} form two primary families, in sensitivity and in "
+            f"AUC{adjusted}. Those in specificity are secondary, and all others are exploratory."
+        )
+    if "equal_mix" in kinds:
+        sentences.append(
+            "A gap at equal diagnosis mix keeps the diagnoses that both groups hold, weighted to their "
+            "pooled shares."
+        )
+    return " ".join(sentences)

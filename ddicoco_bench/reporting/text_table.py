@@ -1,0 +1,160 @@
+"""A table of text cells, as plain text, Markdown and LaTeX."""
+
+import re
+import textwrap
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+
+from ddicoco_bench.errors import printable
+from ddicoco_bench.files.outputs import signature
+from ddicoco_bench.reporting.terminal import WIDTH, wrap
+from ddicoco_bench.scoring.values import Interval
+
+MIN_NAME_WIDTH = 16
+LATEX_COLUMNS = 4  # With the names, this many fit the text width of LaTeX's article class.
+LATEX_LINE = 78  # In characters.
+_LATEX = str.maketrans(
+    {
+        **{sign: f"\\{sign}" for sign in "&%$#_{}"},
+        **{"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"},
+        **{"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}", "[": "{[}", "*": "{*}"},
+        **{"≈": r"$\approx$", "\r": " ", "\n": " "},
+    }
+)
+
+
+@dataclass(frozen=True)
+class TextTable:
+    title: str  # It heads the first column.
+    header: list[str]
+    rows: list[list[str]]
+    note: str = ""
+
+    def columns(self, start: int, stop: int) -> "TextTable":
+        """The names, with some of the other columns."""
+        rows = [[name, *cells[start:stop]] for name, *cells in self.rows]
+        return replace(self, header=self.header[start:stop], rows=rows)
+
+    @property
+    def widths(self) -> list[int]:
+        return [max(map(len, column)) for column in zip([self.title, *self.header], *self.rows, strict=True)]
+
+
+def with_reasons(note: str, intervals: Iterable[Interval]) -> str:
+    """A table's note, with why its n/a cells are so."""
+    reasons = dict.fromkeys(interval.reason for interval in intervals if interval.reason)
+    return f"{note} n/a: {'; '.join(reasons)}.".strip() if reasons else note
+
+
+def two_lines(cell: str) -> tuple[str, str]:
+    """A cell's value, and its interval or whatever else follows in brackets."""
+    value, bracket, rest = cell.partition(" (")
+    return value, bracket.strip() + rest
+
+
+def table_text(table: TextTable) -> str:
+    """Columns that do not fit the width go on below. Numbers stay on one line, and a long name wraps."""
+    name_width, *widths = table.widths
+    blocks: list[str] = []
+    stop = len(widths)
+    # From the right, where columns come in pairs that belong together.
+    for start in reversed(range(len(widths))):
+        with_next = min(name_width, MIN_NAME_WIDTH) + sum(
+            width + 1 for width in widths[max(start - 1, 0) : stop]
+        )
+        if start == 0 or with_next > WIDTH:
+            blocks.insert(0, _block_text(table.columns(start, stop)))
+            stop = start
+    return "\n".join(filter(None, ["\n\n".join(blocks), wrap(table.note)]))
+
+
+def _block_text(table: TextTable) -> str:
+    grid = [
+        [" ".join(printable(c).split()) for c in row] for row in [[table.title, *table.header], *table.rows]
+    ]
+    name_width, *widths = (max(map(len, column)) for column in zip(*grid, strict=True))
+    gutter = 2 if name_width + sum(widths) + 2 * len(widths) <= WIDTH else 1
+    name_width = min(name_width, max(WIDTH - sum(widths) - gutter * len(widths), MIN_NAME_WIDTH))
+
+    def lines_of(name: str, *cells: str) -> list[str]:
+        *above, last = textwrap.wrap(name, max(name_width, 1)) or [""]
+        numbers = "".join(cell.rjust(width + gutter) for cell, width in zip(cells, widths, strict=True))
+        return [*above, (last.ljust(name_width) + numbers).rstrip()]
+
+    rule = "-" * (name_width + sum(widths) + gutter * len(widths))
+    return "\n".join([*lines_of(*grid[0]), rule, *(line for row in grid[1:] for line in lines_of(*row))])
+
+
+def markdown_text(text: object) -> str:
+    escaped = re.sub(r"[\\`*_\[\]<>|&~$#]|:(?=\S)|(?<=www)\.", r"\\\g<0>", " ".join(printable(text).split()))
+    # GitHub links an e-mail address even when it is escaped; an invisible joiner stops that.
+    return escaped.replace("@", "@&#8288;")
+
+
+def markdown_table(table: TextTable, names: Iterable[str] | None = None) -> str:
+    """`names` is Markdown for the first column, in place of its text. A wide table's cells are stacked."""
+    is_wide = len(table.header) > LATEX_COLUMNS + 1
+
+    def cell(text: str) -> str:
+        value, rest = map(markdown_text, two_lines(text))
+        return (
+            f"{value}<br><sub>{rest.replace(' to ', '&nbsp;to&nbsp;')}</sub>"
+            if is_wide and rest
+            else markdown_text(text)
+        )
+
+    names = (markdown_text(row[0]) for row in table.rows) if names is None else names
+    grid = [
+        list(map(markdown_text, [table.title, *table.header])),
+        ["---", *["--:"] * len(table.header)],
+        *([name, *map(cell, row[1:])] for name, row in zip(names, table.rows, strict=True)),
+    ]
+    lines = "\n".join(f"| {' | '.join(row)} |" for row in grid)
+    return f"{lines}\n\n{markdown_text(table.note)}".rstrip()
+
+
+def latex_table(table: TextTable, label: str) -> str:
+    """A `table` float, which needs only the package booktabs."""
+    starts = range(0, len(table.header), LATEX_COLUMNS) if len(table.header) > LATEX_COLUMNS + 1 else [0]
+    stops = [*starts[1:], len(table.header)]
+    blocks = (_tabular(table.columns(start, stop)) for start, stop in zip(starts, stops, strict=True))
+    lines = [
+        f"% {signature('table')}",
+        r"\begin{table}",
+        r"\centering\footnotesize\setlength{\tabcolsep}{3pt}",
+        rf"\caption{{{_latex(table.note or table.title)}}}",
+        rf"\label{{tab:{label.replace('_', '-')}}}",
+        r"\smallskip",
+        "\n\n\\medskip\n".join(blocks),
+        r"\end{table}",
+    ]
+    return "\n".join(lines) + "\n"
+
+
+def _tabular(table: TextTable) -> str:
+    is_wide = sum(table.widths) > LATEX_LINE
+
+    def cell(lines: Iterable[str]) -> str:
+        parts = [_latex(line) for line in lines if line]
+        stacked = r"\\".join(parts)
+        return (
+            rf"\begin{{tabular}}[t]{{@{{}}r@{{}}}}{stacked}\end{{tabular}}"
+            if is_wide and parts[1:]
+            else " ".join(parts)
+        )
+
+    def number(text: str) -> str:
+        value, rest = two_lines(text)
+        limits, bracket, remark = rest.partition(")")
+        return cell([value, limits + bracket, remark.strip()])
+
+    header = [_latex(table.title), *(cell(textwrap.wrap(title, 16)) for title in table.header)]
+    rows = [[_latex(name), *map(number, cells)] for name, *cells in table.rows]
+    first, *others = (" & ".join(row) + r" \\" for row in [header, *rows])
+    names = r"p{0.2\linewidth}" if is_wide else "l"
+    opening = rf"\begin{{tabular}}{{@{{}}{names}{'r' * len(table.header)}@{{}}}}"
+    return "\n".join([opening, r"\toprule", first, r"\midrule", *others, r"\bottomrule", r"\end{tabular}"])
+
+
+def _latex(text: str) -> str:
+    return re.sub(r"(?<!\w)-(?=\d)", "$-$", printable(text).translate(_LATEX))

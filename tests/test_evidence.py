@@ -1,0 +1,249 @@
+"""A file gives its model's AUC, or is refused with the option that settles it."""
+
+import json
+import re
+import shlex
+
+import numpy as np
+import pandas as pd
+import pytest
+from drawing import drawn_scores, numbers, saved, write_benchmark
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from scipy.special import entr, logit, softmax
+from sklearn.metrics import roc_auc_score
+
+from ddicoco_bench import InputError, score
+
+N = 240
+RNG = np.random.default_rng(0)
+Y = (np.arange(N) % 3 == 0).astype(int)
+P = 1 / (1 + np.exp(-(RNG.normal(size=N) + 1.4 * Y - 0.7)))
+YES = (P > 0.5).astype(int)
+WORDS = np.where(YES, "Malignant", "Benign")
+AUC, ANSWERS_AUC = roc_auc_score(Y, P), roc_auc_score(Y, YES)
+IDS = [f"{number:06d}.png" for number in range(1, N + 1)]
+
+
+@pytest.fixture(scope="module")
+def benchmark(tmp_path_factory):
+    return write_benchmark(tmp_path_factory.mktemp("evidence"), label=Y)
+
+
+def file_of(columns):
+    return pd.DataFrame({"image_id": IDS, **columns})
+
+
+def auc(columns, benchmark, **options):
+    table = columns if isinstance(columns, pd.DataFrame) else file_of(columns)
+    return score(table, benchmark=benchmark, **options).groups["all"].auc.value
+
+
+def classes(malignant, benign):
+    """One probability for each class, where the malignant ones add up to P."""
+    shares = [RNG.dirichlet(np.ones(len(names)), N).T for names in (malignant, benign)]
+    return dict(zip([*malignant, *benign], [*(shares[0] * P), *(shares[1] * (1 - P))], strict=True))
+
+
+ISIC = classes(["MEL", "BCC", "SCC"], ["NV", "AK", "BKL", "DF", "VASC", "UNK"])
+NUMBERED = classes(
+    ["probability_class_1", "probability_class_4"], [f"probability_class_{n}" for n in (0, 2, 3)]
+)
+TRUE_CLASS = np.where(Y, RNG.choice([1, 4], N), RNG.choice([0, 2, 3], N))
+
+
+@pytest.mark.parametrize(
+    ("columns", "expected"),
+    [
+        (ISIC, AUC),
+        (
+            ISIC | {"top": np.max(list(ISIC.values()), axis=0), "predicted_class": RNG.choice(list(ISIC), N)},
+            AUC,
+        ),
+        ({f"logit_{name}": np.log(p) + 3 * Y for name, p in ISIC.items()}, AUC),
+        (
+            {
+                f"p({name})": 100 * p
+                for name, p in classes(["BCC", "MEL", "SCC"], ["ACK", "NEV", "SEK"]).items()
+            },
+            AUC,
+        ),
+        ({"vit": P, "decision": YES, "gt": Y}, AUC),
+        ({"prob": P, "pred": YES, "uncertainty": entr(P) + entr(1 - P)}, AUC),
+        ({"verdict": WORDS, "characters": RNG.integers(50, 900, N)}, ANSWERS_AUC),
+        ({"is_benign": 1 - YES}, ANSWERS_AUC),
+        ({"benign_or_not": WORDS}, ANSWERS_AUC),
+        ({"prob": P / 10, "pred": 0}, AUC),
+    ],
+)
+def test_what_one_reading_explains_needs_no_option(benchmark, columns, expected):
+    assert auc(columns, benchmark) == pytest.approx(expected)
+
+
+@pytest.mark.parametrize(
+    "columns",
+    [
+        {"label": WORDS, "score": np.maximum(P, 1 - P)},
+        {"pred": YES, "certainty": np.maximum(P, 1 - P)},
+        {"convnext": P, "image_quality_score": RNG.random(N)},
+        {"convnext": P, "risk": RNG.random(N)},
+        {"member_a": P + RNG.normal(size=N), "member_b": P + RNG.normal(size=N), "average": P},
+        {"distance": -P},
+        {"prob": 1 - P, "label": 1 - Y},
+        {"prob": 1 - P, "pred": YES},
+    ],
+)
+def test_a_refusal_offers_an_option_that_gives_the_right_auc(cli, benchmark, tmp_path, columns):
+    arguments = (
+        "score",
+        saved(file_of(columns), tmp_path / "p.csv"),
+        "--benchmark",
+        benchmark.folder,
+        "--json",
+    )
+    offered = re.findall(r"--score-column ('[^']+'|\w+)", cli(*arguments, status=1).stderr)
+    results = (json.loads(cli(*arguments, "--score-column", *shlex.split(name)).stdout) for name in offered)
+    assert any(result["groups"]["all"]["auc"]["value"] == pytest.approx(AUC) for result in results)
+
+
+@pytest.mark.parametrize(
+    ("columns", "message"),
+    [
+        ({"score": P, "y_true": np.roll(Y, 1)}, "true labels .* disagree"),
+        ({"score": P, "label": np.roll(Y, 1)}, "true labels .* disagree"),
+        ({"score": P, "true_class": np.roll(TRUE_CLASS, 1)}, "true labels .* disagree"),
+        ({"prediction": TRUE_CLASS[::-1]}, "holds classes"),
+        (
+            {"label": RNG.choice(["melanoma", "nevus", "wart"], N), "score": np.maximum(P, 0.4)},
+            "not a threshold",
+        ),
+        ({"confidence": np.maximum(P, 1 - P)}, "may be the confidence"),
+        (classes(["mel", "bcc", "akiec"], ["nv", "bkl"]), "--malignant"),
+        (NUMBERED | {"true_label": TRUE_CLASS}, "--malignant 1,4"),
+        ({"answer": np.where(np.arange(N) < 9, -999, YES)}, "missing answer in 9 rows"),
+        ({"score": P, "phase": np.where(np.arange(N) % 2, "Train", "val")}, "120 rows as training"),
+        ({"score": P, "is_train": np.arange(N) < 9}, "9 rows as training"),
+        ({"score": P, "cv_fold": np.arange(N) % 5}, "--track finetune.*--track ood"),
+    ],
+)
+def test_evidence_against_a_reading_is_named(benchmark, columns, message):
+    with pytest.raises(InputError, match=f"(?s){message}"):
+        auc(columns, benchmark)
+
+
+def test_malignant_sums_probabilities_or_combines_logits(benchmark):
+    published = NUMBERED | {"true_label": TRUE_CLASS, "predicted_label": RNG.integers(5, size=N)}
+    assert auc(published, benchmark, malignant="1,4") == pytest.approx(AUC)
+    assert auc(NUMBERED, benchmark, malignant=list(NUMBERED)[:2]) == pytest.approx(AUC)
+    with pytest.raises(InputError, match="--malignant 1,4"):
+        auc(published, benchmark, malignant=[1, 2])
+    logits = RNG.normal(size=(4, N)) * 3
+    expected = roc_auc_score(Y, softmax(logits, axis=0)[[0, 2]].sum(axis=0))
+    columns = dict(zip("0123", logits, strict=True)) | {"seconds": RNG.random(N) * 9}
+    assert auc(columns, benchmark, malignant=[0, 2]) == pytest.approx(expected)
+
+
+def test_coded_failures_are_missing_and_held_out_rows_need_a_track(benchmark):
+    failed = {"answer": np.where(np.arange(N) < 9, -1, YES)}
+    assert auc(failed, benchmark, allow_missing=True) == pytest.approx(roc_auc_score(Y[9:], YES[9:]))
+    split = {"score": P, "split": np.where(np.arange(N) < 99, "train", "test")}
+    with pytest.raises(InputError, match="--track"):
+        auc(split, benchmark, where={"split": "test"}, allow_missing=True)
+
+
+def test_each_fold_may_have_its_own_threshold(benchmark):
+    folds = benchmark.table["fold"]
+    columns = {"prob": P, "held_out_fold": folds}
+    assert auc(columns | {"pred": 0.3 + folds / 10 < P}, benchmark) == auc(columns, benchmark)
+
+
+def test_ids_are_known_by_what_they_hold(benchmark):
+    shuffled = pd.DataFrame({"photo": IDS, "score": P}).sample(frac=1, random_state=0)
+    assert (
+        auc(shuffled, benchmark) == auc(shuffled.assign(id=range(1, N + 1)), benchmark) == pytest.approx(AUC)
+    )
+    with pytest.raises(InputError, match="No 'photo'"):
+        auc(shuffled.assign(id=range(1, N + 1), photo="x" + shuffled["photo"]), benchmark)
+    with pytest.raises(InputError, match="--id-column"):
+        auc(shuffled.assign(photo=range(1, N + 1)), benchmark)
+
+
+SCORE_NAMES = [
+    "score",
+    "prob",
+    "y_pred",
+    "p_malignant",
+    "logit",
+    "densenet121",
+    "model output",
+    "melanoma_risk",
+]
+OTHERS = {
+    "truth": (["label", "target", "y_true", "ground truth", "malignant"], lambda rng: Y),
+    "answer": (["pred", "predicted_label", "call"], lambda rng: rng.uniform(0.2, 0.8) < P),
+    "confidence": (["confidence", "max_prob", "margin"], lambda rng: np.maximum(P, 1 - P)),
+    "entropy": (["entropy", "pred_entropy", "uncertainty_score"], lambda rng: entr(P) + entr(1 - P)),
+    "complement": (["prob_benign", "other"], lambda rng: 1 - P),
+    "loss": (["loss", "nll", "error"], lambda rng: -np.log(np.where(Y, P, 1 - P))),
+    "correct": (["correct", "hit"], lambda rng: YES == Y),
+    "fraction": (["blur", "quality_score", "family_risk", "p_value", "prob_std"], lambda rng: rng.random(N)),
+    "covariate": (["diameter", "risk_factors", "latency"], lambda rng: rng.gamma(2, 3, N) + Y),
+    "count": (["tokens", "width", "output_length"], lambda rng: rng.integers(10, 900, N)),
+    "flag": (["smoker", "biopsied"], lambda rng: rng.random(N) < 0.3),
+    "counter": (["id", "row", "idx"], lambda rng: np.arange(N)),
+    "text": (["site", "notes"], lambda rng: rng.choice(["arm", "face", "back"], N)),
+}
+
+
+@settings(max_examples=200)
+@given(
+    st.sampled_from(SCORE_NAMES), st.sets(st.sampled_from(sorted(OTHERS)), max_size=4), st.integers(0, 999)
+)
+def test_other_columns_never_change_the_auc(benchmark, name, kinds, seed):
+    rng = np.random.default_rng(seed)
+    columns = {str(rng.choice(OTHERS[kind][0])): OTHERS[kind][1](rng) for kind in sorted(kinds)}
+    table = file_of(columns | {name: logit(P) if name == "logit" else P})
+    try:
+        found = auc(table[rng.permutation(table.columns)], benchmark)
+    except InputError as error:
+        assert kinds
+        assert "--score-column" in str(error)
+    else:
+        assert found == pytest.approx(AUC)
+
+
+def test_copies_of_a_run_or_a_row_narrow_nothing(demo, scores):
+    once, other = score(scores, benchmark=demo), drawn_scores(demo, 1)
+    thrice = score([scores, scores, scores.assign(score=logit(scores["score"]))], benchmark=demo)
+    padded = score(pd.concat([scores, scores[:7]]), benchmark=demo)
+    assert numbers(thrice) == numbers(once) == numbers(padded)
+    assert "Dropped a run" in str(thrice)
+    assert "Dropped 7 repeated rows" in str(padded)
+    assert score([scores, other, other], benchmark=demo).runs == 2
+
+
+def test_folders(demo, scores, tmp_path):
+    for name in ("a/ood", "b"):
+        (tmp_path / name).mkdir(parents=True)
+        saved(scores, tmp_path / name / "predictions.csv")
+    for seed, name in enumerate(["predictions_seed1.csv", "history.csv"], 1):
+        saved(drawn_scores(demo, seed), tmp_path / "b" / name)
+    result = score(tmp_path / "b", benchmark=demo)
+    assert (result.runs, result.notes) == (2, ("Not read, in the folder: history.csv.",))
+    with pytest.raises(InputError, match=r"compare.*table"):
+        score([tmp_path / "a" / "ood", tmp_path / "b"], benchmark=demo)
+    with pytest.raises(InputError, match=r"its tracks: .*a/ood"):
+        score(tmp_path / "a", benchmark=demo)
+
+
+def test_each_side_of_compare_has_its_own_options_and_none_is_dropped(cli, demo, tmp_path):
+    a, b = drawn_scores(demo, 0, 2), drawn_scores(demo, 1)
+    file = saved(pd.concat([a.assign(model="a"), b.assign(model="b")]), tmp_path / "p.csv")
+    options = ("--benchmark", demo.folder, "--where", "model=a", "--where", "model=b")
+    change = json.loads(cli("compare", file, file, *options, "--json").stdout)["groups"]["all"]["value"]
+    assert change == pytest.approx(
+        roc_auc_score(demo.labels, a["score"]) - roc_auc_score(demo.labels, b["score"])
+    )
+    assert "the same predictions" in cli("compare", file, file, *options[:4]).stdout
+    assert "2 times" in cli("score", file, *options, status=2).stderr
+    assert "2 times" in cli("score", file, "--threshold", 1, "--threshold=2", status=2).stderr
