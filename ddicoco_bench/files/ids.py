@@ -32,6 +32,10 @@ def id_keys(names: pd.Series) -> pd.Series:
 def match_ids(names: pd.Series, known: pd.Series) -> NDArray[np.intp]:
     """Each name's position in `known`, or -1 where it matches none of them, or several."""
     positions = _positions(names, known)
+    # Most files differ from the ids only in their ending, and that is quick to try.
+    if (unmatched := positions < 0).any() and has_image_ending(first := names[unmatched][:1]).all():
+        ending = "." + first.iloc[0].rpartition(".")[2]
+        positions[unmatched] = _positions(names[unmatched].str.removesuffix(ending), known)
     if (unmatched := positions < 0).any():
         positions[unmatched] = _positions(id_keys(names[unmatched]), id_keys(known))
     return positions

@@ -227,4 +227,4 @@ def _gap_columns(result: Grades, metrics: tuple[Metric, ...]) -> dict[str, tuple
 
 
 def _short_name(result: Grades, key: str) -> str:
-    return result.groups[key].name.removeprefix("Skin tone ").replace(" contrast", " contr.")
+    return result.groups[key].name.removeprefix("Skin tone ")

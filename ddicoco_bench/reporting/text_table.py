@@ -11,7 +11,7 @@ from ddicoco_bench.reporting.terminal import WIDTH, wrap
 from ddicoco_bench.scoring.values import Interval
 
 MIN_NAME_WIDTH = 16
-LATEX_COLUMNS = 4  # With the names, this many fit the text width of LaTeX's article class.
+INTERVALS_ACROSS = 4  # With the names, this many fit the text width of LaTeX's article class.
 LATEX_LINE = 78  # In characters.
 _LATEX = str.maketrans(
     {
@@ -93,7 +93,7 @@ def markdown_text(text: object) -> str:
 
 def markdown_table(table: TextTable, names: Iterable[str] | None = None) -> str:
     """`names` is Markdown for the first column, in place of its text. A wide table's cells are stacked."""
-    is_wide = len(table.header) > LATEX_COLUMNS + 1
+    is_wide = len(_interval_columns(table)) > INTERVALS_ACROSS
 
     def cell(text: str) -> str:
         value, rest = map(markdown_text, two_lines(text))
@@ -115,7 +115,8 @@ def markdown_table(table: TextTable, names: Iterable[str] | None = None) -> str:
 
 def latex_table(table: TextTable, label: str) -> str:
     """A `table` float, which needs only the package booktabs."""
-    starts = range(0, len(table.header), LATEX_COLUMNS) if len(table.header) > LATEX_COLUMNS + 1 else [0]
+    from_right = _interval_columns(table)[::-1]
+    starts = [0, *sorted(from_right[INTERVALS_ACROSS - 1 : -1 : INTERVALS_ACROSS])]
     stops = [*starts[1:], len(table.header)]
     blocks = (_tabular(table.columns(start, stop)) for start, stop in zip(starts, stops, strict=True))
     lines = [
@@ -131,29 +132,33 @@ def latex_table(table: TextTable, label: str) -> str:
     return "\n".join(lines) + "\n"
 
 
+def _interval_columns(table: TextTable) -> list[int]:
+    columns = zip(*(cells for _, *cells in table.rows), strict=True)
+    return [index for index, cells in enumerate(columns) if any(two_lines(cell)[1] for cell in cells)]
+
+
 def _tabular(table: TextTable) -> str:
+    """In a wide table, each interval stands below its value."""
     is_wide = sum(table.widths) > LATEX_LINE
 
-    def cell(lines: Iterable[str]) -> str:
-        parts = [_latex(line) for line in lines if line]
-        stacked = r"\\".join(parts)
-        return (
-            rf"\begin{{tabular}}[t]{{@{{}}r@{{}}}}{stacked}\end{{tabular}}"
-            if is_wide and parts[1:]
-            else " ".join(parts)
-        )
+    def joined(lines: list[str]) -> str:
+        if not (is_wide and len(lines) > 1):
+            return " ".join(lines)
+        return r"\begin{tabular}[t]{@{}r@{}}" + r"\\".join(lines) + r"\end{tabular}"
 
     def number(text: str) -> str:
         value, rest = two_lines(text)
-        limits, bracket, remark = rest.partition(")")
-        return cell([value, limits + bracket, remark.strip()])
+        limits, bracket, remark = rest.replace(" to ", ", ", 1).partition(")")
+        small = (part for part in (limits + bracket, remark.strip()) if part)
+        return joined([_latex(value), *(rf"{{\scriptsize {_latex(part)}}}" for part in small)])
 
-    header = [_latex(table.title), *(cell(textwrap.wrap(title, 16)) for title in table.header)]
-    rows = [[_latex(name), *map(number, cells)] for name, *cells in table.rows]
+    header = [_latex(table.title), *(joined(list(map(_latex, textwrap.wrap(t, 14)))) for t in table.header)]
+    rows = [[r"\raggedright " * is_wide + _latex(name), *map(number, cells)] for name, *cells in table.rows]
     first, *others = (" & ".join(row) + r" \\" for row in [header, *rows])
+    body = ("\n\\addlinespace[2pt]\n" if is_wide else "\n").join(others)
     names = r"p{0.2\linewidth}" if is_wide else "l"
     opening = rf"\begin{{tabular}}{{@{{}}{names}{'r' * len(table.header)}@{{}}}}"
-    return "\n".join([opening, r"\toprule", first, r"\midrule", *others, r"\bottomrule", r"\end{tabular}"])
+    return "\n".join([opening, r"\toprule", first, r"\midrule", body, r"\bottomrule", r"\end{tabular}"])
 
 
 def _latex(text: str) -> str:

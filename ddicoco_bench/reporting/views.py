@@ -19,6 +19,7 @@ from ddicoco_bench.reporting.text_table import (
 )
 
 SCHEMA = 1  # Within a version, keys are added but never changed.
+_SCALARS = (float, str, int, type(None))
 
 
 class Viewable(ABC):
@@ -92,10 +93,11 @@ class Viewable(ABC):
 
 def plain(value: Any) -> Any:
     """Dataclasses as dicts, without the fields that are kept out of their `repr`."""
-    if value is None or isinstance(value, float | str | int):
+    if isinstance(value, _SCALARS):
         return value
     if isinstance(value, dict):
         return {key: plain(item) for key, item in value.items()}
     if is_dataclass(value):
         return {part.name: plain(getattr(value, part.name)) for part in fields(value) if part.repr}
-    return [plain(item) for item in value]
+    # A curve is a long list of numbers, which need no visit each.
+    return list(value) if value and isinstance(value[0], float | int) else list(map(plain, value))
