@@ -1,18 +1,20 @@
 """How often each further test finds what is not there, on cases made to mislead it.
 
-    python benchmarks/false_findings.py [REPEATS]
+    python benchmarks/false_findings.py [REPEATS [TRIAL...]]
 
 Each trial draws new images from DDI-CoCo's rows, so that the diagnosis mix varies as it would.
 """
 
 import sys
 from dataclasses import replace
+from itertools import product
 
 import numpy as np
 import pandas as pd
 from interval_coverage import as_model
 
-from ddicoco_bench import agreement, load_benchmark
+from ddicoco_bench import agreement, load_benchmark, table
+from ddicoco_bench.scoring.calibration import CalibrationLayout
 from ddicoco_bench.scoring.details import DetailLayout
 from ddicoco_bench.scoring.factors import factor_result
 from ddicoco_bench.scoring.layout import Layout
@@ -20,9 +22,9 @@ from ddicoco_bench.scoring.model import METRICS
 
 
 def redrawn(rng, benchmark, by=(), **columns):
-    table = benchmark.table.sample(frac=1, replace=True, random_state=rng, ignore_index=True)
-    table = table.assign(cluster=table.index, **columns)
-    return Layout(replace(benchmark, table=table), np.ones(len(table), bool), by_fold=False, by=by)
+    rows = benchmark.table.sample(frac=1, replace=True, random_state=rng, ignore_index=True)
+    rows = rows.assign(cluster=rows.index, **columns)
+    return Layout(replace(benchmark, table=rows), np.ones(len(rows), bool), by_fold=False, by=by)
 
 
 def scored(rng, layout, skill=1.2, shift=0.0):
@@ -82,6 +84,37 @@ def a_factor_of_six_unequal_levels(rng, benchmark):
     return found
 
 
+def calibration_outside_its_interval(rng, benchmark):
+    """Risks are skewed, and calibrated but for a factor. The images' groups are as in DDI."""
+    found = {}
+    for name, (a, b), factor in (("calibrated", (0.5, 1.5), 1), ("halved", (1, 2), 0.5)):
+        risk = rng.beta(a, b, len(benchmark))
+        rows = benchmark.table.assign(label=rng.random(len(risk)) < risk, cluster=benchmark.table.index)
+        layout = Layout(replace(benchmark, table=rows), np.ones(len(rows), bool), by_fold=False)
+        calibration = CalibrationLayout(layout).calibration(as_model(layout, factor * risk[None]))
+        mean, square = a / (a + b), a * (a + 1) / ((a + b) * (a + b + 1))
+        truths = {"brier": (factor**2 - 2 * factor) * square + mean, "excess": (factor - 1) * mean}
+        for group, (measure, truth) in product(("all", "contrast=high,skin_tone=I-II"), truths.items()):
+            if (interval := getattr(calibration.groups[group], measure)).value is not None:
+                found[f"{name}, {measure} in {group}"] = not interval.low <= truth <= interval.high
+        found[f"{name}, any gap in excess risk"] = any(
+            gap.is_shown for gap in calibration.excess_gaps.values()
+        )
+    return found
+
+
+def ten_equal_models(rng, benchmark):
+    shared = rng.normal(size=len(benchmark))
+    scores = (shared + rng.normal(size=len(benchmark)) + 1.5 * benchmark.labels for _ in range(10))
+    models = table([pd.Series(own, benchmark.table["image_id"]) for own in scores], benchmark=benchmark)
+    changes = models.differences.values()
+    return {
+        "any set below the best": not all(standing.ties_best for standing in models.standings.values()),
+        "any change in the skin-tone gap in AUC": any(c.gaps["skin_tone"].is_shown for c in changes),
+        "any change in that in sensitivity": any(c.sensitivity_gaps["skin_tone"].is_shown for c in changes),
+    }
+
+
 def kappa_outside_its_interval(rng, _):
     found = {}
     for kappa in (0.5, 0.9):
@@ -99,12 +132,14 @@ TRIALS = (
     diagnoses_differ_in_difficulty,
     scores_drift_with_contrast,
     a_factor_of_six_unequal_levels,
+    calibration_outside_its_interval,
+    ten_equal_models,
     kappa_outside_its_interval,
 )
 
 if __name__ == "__main__":
     repeats, ddi = int(sys.argv[1]) if sys.argv[1:] else 2000, load_benchmark()
-    for trial in TRIALS:
+    for trial in (trial for trial in TRIALS if trial.__name__ in (sys.argv[2:] or [trial.__name__])):
         generator = np.random.default_rng(0)
         outcomes = pd.DataFrame([trial(generator, ddi) for _ in range(repeats)]).astype(float)
         print(trial.__name__.replace("_", " "))

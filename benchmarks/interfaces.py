@@ -31,6 +31,11 @@ JOBS = {
         "compare b/predictions.csv other.csv --benchmark b",
         "compare('b/predictions.csv', 'other.csv', benchmark='b')",
     ),
+    "table": (
+        "table b/predictions.csv other.csv --benchmark b",
+        "table(['b/predictions.csv', 'other.csv'], benchmark='b')",
+    ),
+    "manifest": ("manifest b/manifest.csv --out m.csv", None),
     "prepare": ("prepare --benchmark b --out set", "prepare(out='set', benchmark='b')"),
     "load": (None, "load(path='set')"),
     "contrast --masks": (

@@ -37,7 +37,7 @@ def test_an_entry_holds_only_ids_scores_and_seeds(board, demo):
     written = pd.read_csv(
         board.root / "submissions" / "my-model" / "predictions.csv",
     )
-    pd.testing.assert_frame_equal(written, drawn_scores(demo).assign(seed=0))
+    pd.testing.assert_frame_equal(written, drawn_scores(demo).assign(seed=0), check_dtype=False)
     assert "exists" in board.submit("my model", status=1).stderr
 
 

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from ddicoco_bench.benchmark.factors import SKIN_TONES
 from ddicoco_bench.benchmark.table import FOLDS
 from ddicoco_bench.files.table import BLANKS, UNKNOWNS, Table, column_key
+from ddicoco_bench.files.text import TEXT
 
 LABEL_COLUMNS = ("label", "malignant", "target", "malignancy(malig=1)")
 DIAGNOSIS_COLUMNS = ("diagnosis", "disease")
@@ -48,7 +49,7 @@ def find_tone_column(table: Table) -> str | None:
 def read_skin_tones(table: Table, column: str) -> pd.Series:
     tones = table.lookup(column, _tone_spellings())
     table.flag(tones.isna(), f"{column} is not 1 to 6, I to VI, 12, 34, 56, a group or empty", column)
-    return tones.fillna("").astype("str")
+    return tones.fillna("").astype(TEXT)
 
 
 def read_folds(table: Table, column: str) -> NDArray[np.int64]:

@@ -18,6 +18,7 @@ from ddicoco_bench.files.ids import ID_COLUMNS
 from ddicoco_bench.files.outputs import Kind
 from ddicoco_bench.files.reading import TableSource, read_table
 from ddicoco_bench.files.table import BLANKS, Table
+from ddicoco_bench.files.text import TEXT
 
 SCHEMA = 1
 COLOURS = [*LESION_COLOUR, *SKIN_COLOUR]
@@ -53,7 +54,7 @@ def read_contrast(file: Table) -> tuple[pd.DataFrame, ContrastMeasure]:
     if column := file.find("contrast_group"):
         groups = file.lookup(column, dict.fromkeys(BLANKS, "") | {name: name for name in CONTRASTS})
         file.flag(groups.isna(), f"{column} is not high, low or empty", column)
-        values["contrast_group"] = groups.fillna("").astype("str")
+        values["contrast_group"] = groups.fillna("").astype(TEXT)
         cut = cut if cut and _apply_cut(values, cut[0]) else []
     else:
         cut = cut or [float(values["contrast"].median())]

@@ -23,6 +23,7 @@ from ddicoco_bench.files.outputs import Kind
 from ddicoco_bench.files.reading import TableSource, read_table
 from ddicoco_bench.files.records import Record, read_record
 from ddicoco_bench.files.table import UNKNOWNS, UNNAMED, Table, column_key
+from ddicoco_bench.files.text import TEXT
 
 MANIFEST = Kind.with_header("manifest", r"image_id,.*,schema")
 _OUR_COLUMNS = ("image_id", "path", "label", "diagnosis", "skin_tone", "patient_id", "schema")
@@ -154,7 +155,7 @@ def _diagnoses(table: Table, layout: Layout, roles: Mapping[str, str]) -> pd.Ser
     classes = np.array([*layout.malignant, *layout.benign])
     marks = np.array([table.answers(table.require(name)) for name in classes])
     table.flag(marks.sum(axis=0) != 1, "not exactly one class marked 1", roles["id"])
-    return pd.Series(classes[marks.argmax(axis=0)], table.cells.index, "str")
+    return pd.Series(classes[marks.argmax(axis=0)], table.cells.index, TEXT)
 
 
 def _labels(

@@ -9,6 +9,7 @@ from ddicoco_bench.benchmark.table import Benchmark
 from ddicoco_bench.errors import InputError, count, raise_faults, some
 from ddicoco_bench.files.ids import match_ids
 from ddicoco_bench.files.images import StoredFile, list_files
+from ddicoco_bench.files.text import TEXT
 
 WHERE_TO_GET_DDI = (
     "DDI's images are not here. Register at https://ddi-dataset.github.io, download them, and give the "
@@ -36,7 +37,7 @@ def match_files(ids: pd.Series, source: Path) -> list[StoredFile | None]:
     files = list_files(source)
     found: list[StoredFile | None] = [None] * len(ids)
     clashes = []
-    for file, row in zip(files, match_ids(pd.Series([f.name for f in files], dtype="str"), ids), strict=True):
+    for file, row in zip(files, match_ids(pd.Series([f.name for f in files], dtype=TEXT), ids), strict=True):
         if row >= 0 and (first := found[row]) is None:
             found[row] = file
         elif row >= 0 and first is not None and first.read_bytes() != file.read_bytes():

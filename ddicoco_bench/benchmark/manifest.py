@@ -28,6 +28,7 @@ from ddicoco_bench.errors import InputError, count
 from ddicoco_bench.files.ids import ID_COLUMNS, stems
 from ddicoco_bench.files.reading import TABLE_ENDINGS, read_table
 from ddicoco_bench.files.table import UNNAMED, Table
+from ddicoco_bench.files.text import TEXT
 
 SCHEMA = 1
 SYNTHETIC_MARKER = "SYNTHETIC.txt"
@@ -121,7 +122,7 @@ def _add_patients(
     table: pd.DataFrame, manifest: Table, column: str | None, id_column: str
 ) -> tuple[pd.DataFrame | None, list[str]]:
     """Add `cluster` and, if it is lacking, `fold`. Returns `Benchmark.former_split`, and notes."""
-    nobody = pd.Series("", table.index, "str")
+    nobody = pd.Series("", table.index, TEXT)
     names = patient_names(manifest, column) if column else nobody
     is_documented = column is not None and column == manifest.find(*PATIENT_COLUMNS)
     former_names = manifest.optional_text(column).str.lower() if column and is_documented else nobody

@@ -21,6 +21,7 @@ from pyarrow import compute
 
 from ddicoco_bench.errors import InputError, kind
 from ddicoco_bench.files.table import UNNAMED, Table, column_key
+from ddicoco_bench.files.text import TEXT
 
 TableSource = str | os.PathLike[str] | pd.DataFrame | pd.Series | Mapping[str, Any] | Table
 
@@ -135,7 +136,7 @@ def _parse_text(name: str, content: bytes, keys: set[str]) -> Table:
         body = "\n" * start + text[sum(map(len, lines[:start])) :]
         grid = pd.read_csv(
             io.BytesIO(body.encode()), sep=separator, header=None, names=range(width), skiprows=start,
-            dtype="str", na_filter=False, skip_blank_lines=False, skipinitialspace=True,
+            dtype=TEXT, na_filter=False, skip_blank_lines=False, skipinitialspace=True,
         )  # fmt: skip
     except (csv.Error, pd.errors.ParserError) as error:
         cause = str(error).rpartition("C error: ")[2].strip()
@@ -176,7 +177,7 @@ def _parse_workbook(name: str, content: bytes, keys: set[str]) -> Table:
         raise InputError(f"{name} has such a table on several sheets: {titles}. Save each as its own file.")
     start = headers[titles[0]][1]
     text = [[_cell_text(cell) for cell in row] for row in rows[titles[0]][start:]]
-    return _from_grid(name, pd.DataFrame(text, dtype="str"), start, "row")
+    return _from_grid(name, pd.DataFrame(text, dtype=TEXT), start, "row")
 
 
 def _limit_workbook(name: str, archive: zipfile.ZipFile) -> None:
@@ -233,7 +234,7 @@ def _from_grid(name: str, grid: pd.DataFrame, lines_above: int, unit: str) -> Ta
         raise InputError(f"{name} has a header but no rows.")
     header[0] = header[0] or UNNAMED
     named = [index for index, title in enumerate(header) if title]
-    cells = pd.DataFrame({i: pd.array(columns[i].take(rows), "str") for i in named}, rows + lines_above + 1)
+    cells = pd.DataFrame({i: pd.array(columns[i].take(rows), TEXT) for i in named}, rows + lines_above + 1)
     cells.columns = pd.Index([header[index] for index in named])
     table = Table(name, cells, unit)
     beyond = filled[named[-1] + 1 :, rows].any(axis=0)

@@ -13,6 +13,7 @@ from numpy.typing import ArrayLike, NDArray
 from pandas.api.types import is_numeric_dtype
 
 from ddicoco_bench.errors import SHOWN, InputError, count, raise_faults, refuse_later_release, some
+from ddicoco_bench.files.text import TEXT
 from ddicoco_bench.files.writing import FORMULA_START
 
 UNNAMED = "Unnamed: 0"  # pandas' name for a first column without a header.
@@ -94,7 +95,7 @@ class Table:
     def text(self, column: str) -> pd.Series:
         """The cells as text, empty where they are missing."""
         cells = self.cells[column]
-        text = cells.astype("str").fillna("")
+        text = cells.astype(TEXT).fillna("")
         if cells.dtype.kind == "f":
             text = text.str.removesuffix(".0")
         if text.str.startswith("'").any():
@@ -111,7 +112,7 @@ class Table:
         if is_numeric_dtype(self.cells[column]):
             return self.cells[column].to_numpy(float, na_value=np.nan)
         with suppress(ValueError):
-            return _parse_numbers(self.cells[column].astype("str"))
+            return _parse_numbers(self.cells[column].astype(TEXT))
         text = self.text(column).str.replace("\u2212", "-")
         if not text.str.contains(".", regex=False).any():
             text = text.str.replace(",", ".")
@@ -140,7 +141,7 @@ class Table:
         # `1`, `1.0`, `1,00` and `1e+00` are one spelling.
         numbers = pd.to_numeric(words.str.replace(",", "."), errors="coerce")
         whole = numbers.isin(range(100))
-        words[whole] = numbers[whole].astype(int).astype("str")
+        words[whole] = numbers[whole].astype(int).astype(TEXT)
         return words.map(spellings).take(codes).set_axis(self.cells.index)
 
     def flag(self, bad: ArrayLike, problem: str, column: str | None = None) -> None:

@@ -6,6 +6,7 @@ import pandas as pd
 from pandas.api.types import is_numeric_dtype
 
 from ddicoco_bench.files.atomic import write_file
+from ddicoco_bench.files.text import TEXT
 
 FORMULA_START = r"[=+\-@\t\r]"
 
@@ -19,7 +20,7 @@ def csv_text(frame: pd.DataFrame) -> str:
 
 
 def _as_text(cells: pd.Series) -> pd.Series:
-    text = cells.astype("str")
+    text = cells.astype(TEXT)
     is_negative_number = text.str.fullmatch(r"-\d+(\.\d+)?")
     return text.where(is_negative_number, text.str.replace(f"^('*{FORMULA_START})", r"'\1", regex=True))
 

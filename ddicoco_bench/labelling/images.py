@@ -8,6 +8,7 @@ import pandas as pd
 from ddicoco_bench.errors import InputError, some
 from ddicoco_bench.files.ids import has_image_ending, id_keys, match_ids, stems
 from ddicoco_bench.files.images import FORMAT_NAMES, StoredFile, list_files
+from ddicoco_bench.files.text import TEXT
 from ddicoco_bench.progress import tell
 
 MOST_NAMED = 200
@@ -20,7 +21,7 @@ def list_images(source: Path, masks: Path | None = None) -> dict[str, StoredFile
     if masks is not None and source.resolve() in masks.resolve().parents:
         inside = set(list_files(source / masks.resolve().relative_to(source.resolve()), None))
         files = [file for file in files if file not in inside]
-    is_image = has_image_ending(pd.Series([file.name for file in files], dtype="str"))
+    is_image = has_image_ending(pd.Series([file.name for file in files], dtype=TEXT))
     names = _stems(files)[is_image]
     # `left_seg.png` is a photograph, unless there is a `left` for it to be the mask of.
     bases = names.str.replace(_MASK_ENDING, "", regex=True)
@@ -43,7 +44,7 @@ def find_masks(images: dict[str, StoredFile], source: Path) -> list[list[StoredF
     """Each image's masks: those with its name, with or without `_mask` or `_segmentation`."""
     photographs = {(file.path.resolve(), file.member) for file in images.values()}
     files = [file for file in list_files(source) if (file.path.resolve(), file.member) not in photographs]
-    names, ids = _stems(files), pd.Series(list(images), dtype="str")
+    names, ids = _stems(files), pd.Series(list(images), dtype=TEXT)
     whole, bases = (match_ids(each, ids) for each in (names, names.str.replace(_MASK_ENDING, "", regex=True)))
     found: list[list[StoredFile]] = [[] for _ in images]
     for file, row in zip(files, np.where(whole >= 0, whole, bases), strict=True):
@@ -53,4 +54,4 @@ def find_masks(images: dict[str, StoredFile], source: Path) -> list[list[StoredF
 
 
 def _stems(files: list[StoredFile]) -> pd.Series:
-    return stems(pd.Series([file.name for file in files], dtype="str"))
+    return stems(pd.Series([file.name for file in files], dtype=TEXT))

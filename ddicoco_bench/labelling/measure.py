@@ -16,6 +16,7 @@ from ddicoco_bench.files.images import StoredFile, read_image
 from ddicoco_bench.files.outputs import check_outputs
 from ddicoco_bench.files.paths import PathLike, as_path, optional_path
 from ddicoco_bench.files.reading import TableSource
+from ddicoco_bench.files.text import TEXT
 from ddicoco_bench.files.writing import write_csv
 from ddicoco_bench.labelling.images import find_masks, list_images
 from ddicoco_bench.labelling.masks import read_mask
@@ -115,8 +116,8 @@ class _PointsJob:
 
 def _labels_for(ids: list[str], points: TableSource) -> list[Label]:
     labels, _ = read_labels(file := open_points(points))
-    names = pd.Series(list(labels), dtype="str")
-    rows = match_ids(names, pd.Series(ids, dtype="str"))
+    names = pd.Series(list(labels), dtype=TEXT)
+    rows = match_ids(names, pd.Series(ids, dtype=TEXT))
     if (rows < 0).any():
         raise InputError(f"{file.name} has points for images that are not there: {some(names[rows < 0])}.")
     if (twice := pd.Series(rows).duplicated(keep=False)).any():

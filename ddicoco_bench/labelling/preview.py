@@ -13,6 +13,7 @@ from ddicoco_bench.errors import InputError, some
 from ddicoco_bench.files.atomic import atomic_file
 from ddicoco_bench.files.ids import match_ids
 from ddicoco_bench.files.outputs import Kind, signature
+from ddicoco_bench.files.text import TEXT
 from ddicoco_bench.labelling.points import Label
 from ddicoco_bench.labelling.regions import Regions
 
@@ -28,7 +29,7 @@ def choose_rows(table: pd.DataFrame, ids: Sequence[str]) -> list[int]:
         return measured[
             np.linspace(0, len(measured) - 1, min(TILES, len(measured))).round().astype(int)
         ].tolist()
-    rows = match_ids(pd.Series(ids, dtype="str"), table["image_id"])
+    rows = match_ids(pd.Series(ids, dtype=TEXT), table["image_id"])
     if lacking := [name for name, row in zip(ids, rows, strict=True) if row not in measured]:
         raise InputError(f"There is no measurement to preview for {some(lacking)}.")
     return rows.tolist()

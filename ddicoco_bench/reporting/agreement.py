@@ -79,8 +79,8 @@ def agreement_chart(result: Agreement) -> "Chart":
 
     def differences(axes: "Axes") -> None:
         axes.scatter((result.a + result.b) / 2, result.a - result.b, 10, GREY, alpha=0.6, linewidths=0)
-        axes.axhline(result.bias.value or 0, color=INK, linewidth=1, label="Bias")
-        for limit, label in ((result.lower_limit, "95% limits of agreement"), (result.upper_limit, None)):
+        axes.axhline(result.bias.value or 0, color=INK, linewidth=1, label="Bland-Altman bias")
+        for limit, label in ((result.lower_limit, "95% limits"), (result.upper_limit, None)):
             axes.axhline(limit.value or 0, color=INK, linewidth=1, linestyle="--", label=label)
         axes.set(xlabel="Mean of A and B", ylabel="A - B")
         legend_above(axes)

@@ -11,6 +11,8 @@ from ddicoco_bench.stats.sample import Floats
 POWER = 0.8
 Z = float(ndtri(1 - ALPHA / 2))
 _NO_ERROR = 1e-9
+_FURTHEST = 40  # In standard errors. Beyond it, p is nothing.
+_HALVINGS, _INTERPOLATIONS = 7, 3
 
 
 class Limits(NamedTuple):
@@ -53,16 +55,22 @@ def gap_tests(estimates: Estimates, sums: Floats) -> Tests:
     down, up = reach.both_ways(sums, critical)
     low, high = value - down, value + up
 
-    # Bisect for the critical value that just reaches zero. The search starts on the interval's side
-    # of the 5% value, so that the two cannot disagree.
+    # Search for the critical value that just reaches zero: by halving, and then by interpolating. The search
+    # keeps to the interval's side of the 5% value, so that the two cannot disagree.
     excludes_zero = (low > 0) | (high < 0)
-    short, long = np.where(excludes_zero, critical, 1e-6), np.where(excludes_zero, 1e3, critical)
+    short, long = (
+        np.where(excludes_zero, critical, 0),
+        np.where(excludes_zero, critical + _FURTHEST, critical),
+    )
     towards_zero = np.where(value[:, None] > 0, -sums, sums)
-    for _ in range(24):
-        middle = np.sqrt(short * long)
-        reaches = reach(towards_zero, middle) >= np.abs(value)
-        short, long = np.where(reaches, short, middle), np.where(reaches, middle, long)
-    p = np.where(value == 0, 1, 2 * stdtr(freedom, -np.sqrt(short * long)))
+    lack, surplus = np.abs(value), np.abs(value)
+    for step in range(_HALVINGS + _INTERPOLATIONS):
+        share = 0.5 if step < _HALVINGS else lack / np.maximum(lack + surplus, 1e-300)
+        middle = np.maximum(short + share * (long - short), _NO_ERROR)
+        beyond = reach(towards_zero, middle) - np.abs(value)
+        short, lack = np.where(beyond < 0, (middle, -beyond), (short, lack))
+        long, surplus = np.where(beyond < 0, (long, surplus), (middle, beyond))
+    p = np.where(value == 0, 1, 2 * stdtr(freedom, -middle))
     return Tests(value, low, high, p, _detectable((high - low) / (2 * critical), freedom))
 
 

@@ -21,6 +21,7 @@ from ddicoco_bench.benchmark.table import Benchmark
 from ddicoco_bench.errors import InputError
 from ddicoco_bench.files.atomic import write_file
 from ddicoco_bench.files.cache import sha256_of
+from ddicoco_bench.files.text import TEXT
 from ddicoco_bench.files.writing import write_csv
 from ddicoco_bench.predictions.runs import prediction_rows
 from ddicoco_bench.training import hardware
@@ -166,9 +167,7 @@ class Experiment:
     def _fold_stage(self, fold: int) -> Stage:
         table = self.benchmark.table[self.benchmark.table["fold"] != fold]
         images = Images(self.cache, table.index.to_numpy(), table["label"].to_numpy())
-        split = hold_out(
-            images, table["cluster"].astype("str"), f"Without fold {fold}, {self.benchmark.name}"
-        )
+        split = hold_out(images, table["cluster"].astype(TEXT), f"Without fold {fold}, {self.benchmark.name}")
         seed = fold % self.settings.seeds
         notes = self._notes(seed) | {
             "held_out_fold": fold,
@@ -221,7 +220,7 @@ class Experiment:
     def _gather(self, track: str, parts: list[Path]) -> Path:
         path = self.out / track / "predictions.csv"
         if self.accelerator.is_main_process:
-            rows = pd.concat(pd.read_csv(part, dtype="str", na_filter=False) for part in parts)
+            rows = pd.concat(pd.read_csv(part, dtype=TEXT, na_filter=False) for part in parts)
             text = rows.to_csv(index=False, lineterminator="\n").encode()
             if not path.exists() or path.read_bytes() != text:
                 write_file(path, text)
