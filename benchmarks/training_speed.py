@@ -23,6 +23,7 @@ import torch
 from PIL import Image
 from torchvision.transforms import v2
 
+from ddicoco_bench.devices import uses_bf16
 from ddicoco_bench.files.images import list_files
 from ddicoco_bench.progress import cores, map_on_cores
 from ddicoco_bench.training import hardware
@@ -32,7 +33,7 @@ from ddicoco_bench.training.model import Classifier
 from ddicoco_bench.training.recipe import load_recipe
 
 DEVICE = torch.device("cuda" if torch.cuda.is_available() else "cpu")
-BF16 = hardware.uses_bf16(DEVICE, "auto")
+BF16 = uses_bf16(DEVICE, "auto")
 
 
 def draw_jpegs(folder, count):

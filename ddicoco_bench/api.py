@@ -179,7 +179,7 @@ def predict(
     and `std`: by default those of its timm config, or else ImageNet's at 224 pixels. It returns one
     score an image, or one logit a class; with more than two, `malignant` lists the malignant classes.
     """
-    from ddicoco_bench.training.requirements import require_train_extra
+    from ddicoco_bench.extras import require_train_extra
 
     require_train_extra()
     from ddicoco_bench.training.prediction import predict_on

@@ -19,7 +19,7 @@ def tell(message: str) -> None:
     tqdm.write(printable(message), file=sys.stderr)
 
 
-def progress(items: Iterable[Item], total: int, title: str, *, hidden: bool = False) -> Iterable[Item]:
+def progress(items: Iterable[Item], total: int | None, title: str, *, hidden: bool = False) -> Iterable[Item]:
     """A bar with the time left. Quick jobs show none, and a log file gets a line a minute."""
     delay, interval = (0.5, 0.1) if sys.stderr.isatty() else (10, 60)
     return tqdm(

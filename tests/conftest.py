@@ -5,6 +5,7 @@ import pytest
 from click.testing import CliRunner
 from drawing import drawn_scores
 from hypothesis import settings
+from picking import images, start  # noqa: F401
 from real_data import DATA
 
 from ddicoco_bench.benchmark.demo import draw_benchmark

@@ -115,6 +115,62 @@ def test_bad_masks_are_named_and_get_no_value(cli, tmp_path):
     assert all(name in reason and f"{name}: {reason}" in told for name, reason in table["reason"].items())
 
 
+def painted(*shapes, mode="L", background=0):
+    mask = Image.new(mode, SIZE, background)
+    for method, arguments, options in shapes:
+        getattr(ImageDraw.Draw(mask), method)(*arguments, **options)
+    return mask
+
+
+def disc(radius=RADIUS, **options):
+    return "circle", (CENTRE, radius), options
+
+
+@pytest.mark.parametrize(
+    ("mask", "reason"),
+    [
+        (painted(disc(fill=1, outline=255, width=3)), "several classes"),
+        (painted(disc(fill=1), ("rectangle", ((20, 250, 380, 280),), {"fill": 2})), "several classes"),
+        (painted(disc(outline=255, width=2)), "outline"),
+        (painted(disc(outline=255, width=18)), "outline"),
+        (painted(disc(fill=255), ("line", ((0, 0, 0, 300),), {"fill": 255, "width": 12})), "margin"),
+        (painted(("line", ((0, 0, 0, 299, 399, 299),), {"fill": 255, "width": 30})), "margin"),
+        (Image.composite(Image.effect_noise(SIZE, 30), Image.new("L", SIZE), draw_mask()), "cut out"),
+        (
+            painted(
+                ("rectangle", ((30, 20, 370, 280),), {"fill": (0, 255)}), disc(fill=(255, 255)), mode="LA"
+            ),
+            "transparent margin",
+        ),
+    ],
+)
+def test_what_is_not_a_mask_gets_a_reason(tmp_path, mask, reason):
+    draw_lesion(*PAIRS[0]).save(tmp_path / "a.png")
+    mask.save(tmp_path / "a_mask.png")
+    with pytest.raises(InputError, match=reason):
+        measure_contrast(tmp_path, masks=tmp_path)
+
+
+def test_a_mask_must_lie_the_way_that_its_photograph_does(tmp_path):
+    box, exif = (130, 90, 400, 300), Image.Exif()
+    image, mask, exif[0x0112] = draw_lesion(*PAIRS[0]).crop(box), draw_mask().crop(box), 3
+    for name, own in {"upright": mask, "as stored": mask.rotate(180)}.items():
+        image.rotate(180).save(tmp_path / f"{name}.png", exif=exif)
+        own.save(tmp_path / f"{name}_mask.png")
+    image.save(tmp_path / "flipped.png")
+    mask.transpose(Image.Transpose.FLIP_LEFT_RIGHT).save(tmp_path / "flipped_mask.png")
+    stored, flipped, upright = measure_contrast(tmp_path, masks=tmp_path)["reason"]
+    assert ("turned upright" in stored, "flipped" in flipped, upright) == (True, True, "")
+
+
+def test_what_is_transparent_is_not_skin(tmp_path):
+    image = Image.composite(draw_lesion(*PAIRS[0]), Image.new("RGB", SIZE, "white"), draw_mask(80))
+    image.putalpha(draw_mask(80))
+    image.save(tmp_path / "a.png"), draw_mask().save(tmp_path / "a_mask.png")
+    contrast = measure_contrast(tmp_path, masks=tmp_path)["contrast"][0]
+    assert contrast == pytest.approx(wcag_contrast(*PAIRS[0]), rel=0.01)
+
+
 def test_the_file_makes_a_benchmark_with_its_formula_and_cut(cli, demo, tmp_path):
     write_benchmark(tmp_path, image_id=demo.table["image_id"], label=demo.table["label"])
     arguments = (

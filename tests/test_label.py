@@ -1,62 +1,22 @@
 """The labelling page, from the command through Chromium to the points file."""
 
-import subprocess
-
 import numpy as np
 import pandas as pd
 import pytest
-from drawing import COMMAND
 from hypothesis import given
 from hypothesis import strategies as st
-from PIL import Image
+from picking import PLACES, on_screen
 from playwright.sync_api import expect
 
 from ddicoco_bench import InputError, agreement, measure_contrast
 from ddicoco_bench.files.reading import parse_table
 from ddicoco_bench.files.writing import csv_text
-from ddicoco_bench.labelling import session as sessions
+from ddicoco_bench.labelling import store
 from ddicoco_bench.labelling.images import list_images
 from ddicoco_bench.labelling.points import COLUMNS, Label, Point, points_table, read_labels
 from ddicoco_bench.labelling.server import create_app
 from ddicoco_bench.labelling.session import Session
-
-# Each pixel's red is its x, and its green is its y.
-UPRIGHT = np.dstack([*np.meshgrid(np.arange(240), np.arange(160)), np.full((160, 240), 90)]).astype(np.uint8)
-PLACES = [(20, 30), (60, 31), (100, 90), (200, 10), (230, 150), (5, 155)]
-
-
-@pytest.fixture
-def images(tmp_path):
-    (folder := tmp_path / "images").mkdir()
-    exif = Image.Exif()
-    exif[0x0112] = 6
-    Image.fromarray(UPRIGHT).save(folder / "a.png")
-    Image.fromarray(np.rot90(UPRIGHT)).save(folder / "b.png", exif=exif)
-    Image.fromarray(UPRIGHT).save(folder / "c<i>.png")
-    return folder
-
-
-@pytest.fixture
-def start(images, tmp_path):
-    servers = []
-
-    def start(labeller="Ada"):
-        command = [*COMMAND, "label", images, "--labeller", labeller, "--no-browser"]
-        servers.append(
-            subprocess.Popen(command, cwd=tmp_path, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True)
-        )
-        return servers[-1], servers[-1].stdout.readline().strip()
-
-    yield start
-    for server in servers:
-        server.kill()
-        server.communicate()
-
-
-def on_screen(page, x, y):
-    box = page.locator("#stage").bounding_box()
-    scale = min(box["width"] / 240, box["height"] / 160)
-    return box["width"] / 2 + (x + 0.5 - 120) * scale, box["height"] / 2 + (y + 0.5 - 80) * scale
+from ddicoco_bench.labelling.store import PointsStore
 
 
 def shown_colour(page, at):
@@ -83,7 +43,7 @@ def test_the_whole_flow_survives_a_kill(browser, start, images, tmp_path):
     expect(page.locator("#name")).to_have_text("b")
     page.mouse.move(*on_screen(page, 150, 40))
     for _ in range(6):
-        page.mouse.wheel(0, -100)
+        page.mouse.wheel(0, -200)
     page.mouse.down(), page.mouse.move(300, 300, steps=3), page.mouse.up()
     seen = shown_colour(page, [700, 500])
     page.mouse.click(700, 500)
@@ -91,7 +51,7 @@ def test_the_whole_flow_survives_a_kill(browser, start, images, tmp_path):
         page.keyboard.press(key)
     expect(task).to_have_text("Pick lesion point 3 of 3")
     server.kill(), server.wait()
-    page.keyboard.press("Enter")
+    page.mouse.click(600, 400)
     expect(page.locator("#error")).to_contain_text("Not saved")
     assert all(url.startswith((address, "data:")) for url in requested)
 
@@ -109,7 +69,7 @@ def test_the_whole_flow_survives_a_kill(browser, start, images, tmp_path):
     page.fill("#reason", "=blurred, sunspots")
     page.keyboard.press("Enter")
     expect(page.locator("#name")).to_have_text("c<i>")
-    expect(page.locator("#progress")).to_contain_text("2 done")
+    expect(page.locator("#progress")).to_contain_text("1 done, 1 skipped")
     assert measure_contrast(images, points=file)["reason"][1] == "skipped: =blurred, sunspots"
     assert "Another `label` command" in start()[0].stderr.read()
     page.goto(start("Bo")[1])
@@ -118,7 +78,11 @@ def test_the_whole_flow_survives_a_kill(browser, start, images, tmp_path):
 
 @pytest.fixture
 def session(images, tmp_path):
-    return Session(list_images(images), tmp_path / "points.csv", "Ada")
+    return Session(list_images(images), PointsStore(tmp_path / "points.csv", "Ada"))
+
+
+def add_point(session, index, x, y):
+    session.add_point(index, session.state(index)["version"], x, y)
 
 
 def test_the_server_answers_only_its_own_page(session):
@@ -135,28 +99,29 @@ def test_the_server_answers_only_its_own_page(session):
     for headers, body, status in (
         ({}, {"x": 1, "y": 1}, 403),
         ({"Origin": "http://localhost:1"}, {"x": 1, "y": 1}, 403),
-        (own, {"x": 240, "y": 1}, 400),
+        (own, {"x": 240, "y": 1, "seen": session.state(0)["version"]}, 400),
+        (own, {"x": 1, "y": 1, "seen": "another"}, 409),
         (own, {"x": "1"}, 400),
     ):
         assert client.post("/secret/images/0/point", json=body, headers=headers).status_code == status
-    assert not session.path.exists()
+    assert session.state(0)["points"] == []
 
 
 def test_a_point_that_cannot_be_saved_is_not_shown(session, monkeypatch):
     def full_disk(*_):
         raise OSError("No space left")
 
-    monkeypatch.setattr(sessions, "write_file", full_disk)
+    monkeypatch.setattr(store, "write_file", full_disk)
     with pytest.raises(OSError, match="No space"):
-        session.add_point(0, 1, 1)
+        add_point(session, 0, 1, 1)
     assert session.state(0)["points"] == []
 
 
 def test_going_back_to_earlier_images_keeps_every_point(session, images):
     for step, index in enumerate([0, 0, 1, 2, 0, 1, 1, 2]):
-        session.add_point(index, step, 0)
-    session.undo(0)
-    resumed = Session(list_images(images), session.path, "Ada")
+        add_point(session, index, step, 0)
+    session.undo(0, session.state(0)["version"])
+    resumed = Session(list_images(images), PointsStore(images.parent / "points.csv", "Ada"))
     assert [[point["x"] for point in resumed.state(index)["points"]] for index in range(3)] == [
         [0, 1],
         [2, 5, 6],
@@ -165,9 +130,21 @@ def test_going_back_to_earlier_images_keeps_every_point(session, images):
 
 
 def test_another_labellers_file_is_never_taken_over(session, images):
-    session.add_point(0, 1, 1)
+    add_point(session, 0, 1, 1)
     with pytest.raises(InputError, match="the work of 'Ada'"):
-        Session(list_images(images), session.path, "Bo")
+        PointsStore(images.parent / "points.csv", "Bo")
+
+
+def test_an_edit_to_the_file_is_kept_or_refused(session, tmp_path):
+    add_point(session, 0, 1, 1), add_point(session, 1, 2, 2)
+    file = tmp_path / "points.csv"
+    pd.read_csv(file)[1:].to_csv(file, index=False)
+    add_point(session, 1, 3, 3)
+    assert pd.read_csv(file)["x"].tolist() == [2, 3]
+    pd.read_csv(file).assign(note="mine").to_csv(file, index=False)
+    with pytest.raises(InputError, match="other columns"):
+        add_point(session, 1, 4, 4)
+    assert "mine" in file.read_text()
 
 
 def test_agreement_reads_points_files():

@@ -58,7 +58,10 @@ def isic(tmp_path):
 
 
 def arguments(benchmark, out, *options):
-    return ["baseline", *TINY, "--random-weights", "--benchmark", benchmark.folder, "--out", out, *options]
+    """`options` take the place of the tiny model's own."""
+    pairs = zip(TINY[::2], TINY[1::2], strict=True)
+    tiny = [part for pair in pairs if pair[0] not in options for part in pair]
+    return ["baseline", *tiny, "--random-weights", "--benchmark", benchmark.folder, "--out", out, *options]
 
 
 def stamps(folder):
@@ -84,7 +87,7 @@ def test_the_chain_learns_records_and_never_redoes_work(cli, small, isic, tmp_pa
     assert pd.read_csv(out / "models" / "fold0" / "log.csv")["epoch"].tolist() == [1, 2, 3, 4, 5]
     finished = stamps(out)
     cli(*command)
-    assert "recipe.isic.epochs was 5, and is now 6" in cli(*command, "--epochs", "6", status=1).stderr
+    assert "recipe.isic.epochs was 5, and is now 6" in cli(*command[:-1], "6", status=1).stderr
     assert stamps(out) == finished
 
     for name in ("isic1", "fold3"):
@@ -259,7 +262,7 @@ def test_refusals_say_what_to_do(cli, small, tmp_path, monkeypatch):
         "not a checkpoint"
         in cli("predict", tmp_path / "w.safetensors", "--benchmark", small.folder, status=1).stderr
     )
-    monkeypatch.setattr("ddicoco_bench.training.requirements.find_spec", lambda _: None)
+    monkeypatch.setattr("ddicoco_bench.extras.find_spec", lambda _: None)
     assert 'pip install ".[train]"' in cli(*command, status=1).stderr
 
 

@@ -22,9 +22,19 @@ from ddicoco_bench.files.text import TEXT
 
 SCHEMA = 1
 COLOURS = [*LESION_COLOUR, *SKIN_COLOUR]
-CONTRAST_COLUMNS = ["contrast", "contrast_group", *COLOURS, "formula", "cut", "schema", "reason"]
+CONTRAST_COLUMNS = [
+    "contrast",
+    "contrast_group",
+    *COLOURS,
+    "formula",
+    "cut",
+    "schema",
+    "reason",
+    "method",
+    "confidence",
+]
 CONTRAST_TABLE = Kind.with_header(
-    "contrast table", f"image_id,{','.join(CONTRAST_COLUMNS[:-1])}(,({'|'.join(CONTRAST_COLUMNS)}))*"
+    "contrast table", f"image_id,{','.join(CONTRAST_COLUMNS[:-3])}(,({'|'.join(CONTRAST_COLUMNS)}))*"
 )
 
 
@@ -33,7 +43,7 @@ def contrast_table(
 ) -> pd.DataFrame:
     """The rows of a `contrast.csv`, split at the median unless a cut is given. NaN colours give no value."""
     contrast = FORMULAS[formula](lesion, skin)
-    cut = float(pd.Series(contrast).median()) if cut is None else cut
+    cut = float(pd.Series(contrast).dropna().median()) if cut is None else cut
     table = pd.DataFrame({"image_id": ids, "contrast": contrast})
     table["contrast_group"] = contrast_groups(contrast, cut)
     table[COLOURS] = np.hstack([np.asarray(lesion), np.asarray(skin)])
@@ -59,6 +69,8 @@ def read_contrast(file: Table) -> tuple[pd.DataFrame, ContrastMeasure]:
     else:
         cut = cut or [float(values["contrast"].median())]
         values["contrast_group"] = contrast_groups(contrast, cut[0])
+    if file.find("formula") and (column := file.find("method")):
+        values["contrast_method"] = file.optional_text(column).str.lower()
     if all(map(file.find, COLOURS)):
         values[COLOURS] = np.column_stack([file.optional_numbers(file.require(name)) for name in COLOURS])
     return values, ContrastMeasure(formula[0] if formula else "unstated", cut[0] if cut else None)
@@ -90,7 +102,7 @@ def attach_contrast(table: pd.DataFrame, source: TableSource) -> ContrastMeasure
     file.flag(pd.Series(rows).duplicated(keep=False) & (rows >= 0), "a repeated id", id_column)
     file.raise_faults()
     values = values.drop(columns="image_id").set_axis(rows).reindex(table.index)
-    table[values.columns] = values.fillna({"contrast_group": ""})
+    table[values.columns] = values.fillna({"contrast_group": "", "contrast_method": ""})
     if measure.formula == "released" and COLOURS[0] in table:
         return ContrastMeasure(measure.formula, measure.cut, add_wcag_groups(table))
     return measure

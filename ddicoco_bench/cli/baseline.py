@@ -39,7 +39,8 @@ NO_PATIENTS = (
 @benchmark_options
 def command(model: str, track: str | None, init: str, fold: int | None, **options: Any) -> None:
     """Train on ISIC 2019, fine-tune on each fold, and score both."""
-    from ddicoco_bench.training.requirements import require_sources, require_train_extra
+    from ddicoco_bench.extras import require_train_extra
+    from ddicoco_bench.training.requirements import require_sources
 
     if track == "ood" and (init == "imagenet" or fold is not None):
         raise click.UsageError(

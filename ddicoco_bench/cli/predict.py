@@ -29,9 +29,9 @@ def command(checkpoint: Path, out: Path | None, force: bool, **options: Any) -> 
     """
     from ddicoco_bench.benchmark.images import locate_images
     from ddicoco_bench.benchmark.loading import load_benchmark
+    from ddicoco_bench.extras import require_train_extra
     from ddicoco_bench.files.outputs import check_outputs
     from ddicoco_bench.predictions.runs import PREDICTIONS
-    from ddicoco_bench.training.requirements import require_train_extra
 
     require_train_extra()
     benchmark = load_benchmark(options.pop("benchmark"), annotations=options.pop("annotations"))

@@ -15,7 +15,9 @@ _ENDINGS = rf"(\.({'|'.join(IMAGE_ENDINGS)}))+$"
 
 def stems(names: pd.Series) -> pd.Series:
     """File names without their folders and image endings."""
-    return names.str.replace(r"^.*[/\\]", "", regex=True).str.replace("(?i)" + _ENDINGS, "", regex=True)
+    files = names.str.replace(r"^.*[/\\]", "", regex=True)
+    # A table's cells are read without the spaces around them, so an id can have none.
+    return files.str.replace("(?i)" + _ENDINGS, "", regex=True).str.strip()
 
 
 def has_image_ending(names: pd.Series) -> NDArray[np.bool_]:

@@ -21,7 +21,7 @@ MAX_FILE_BYTES = 512 * 2**20
 MAX_UNPACKED_BYTES = 64 * 2**30
 FORMATS = ("PNG", "JPEG", "TIFF", "BMP", "WEBP")
 FORMAT_NAMES = "PNG, JPEG, HEIC, TIFF, BMP or WebP"
-_UPRIGHT = {
+UPRIGHT = {
     2: Image.Transpose.FLIP_LEFT_RIGHT,
     3: Image.Transpose.ROTATE_180,
     4: Image.Transpose.FLIP_TOP_BOTTOM,
@@ -45,6 +45,14 @@ class StoredFile:
     @property
     def name(self) -> str:
         return self.path.name if self.member is None else PurePosixPath(self.member).name
+
+    @property
+    def stamp(self) -> str:
+        """It changes whenever the file does."""
+        if not self.path.exists():
+            return "missing"
+        status = self.path.stat()
+        return repr((str(self.path.resolve()), self.member, status.st_size, status.st_ctime_ns))
 
     def read_bytes(self) -> bytes:
         try:
@@ -81,8 +89,9 @@ def list_files(source: Path, endings: tuple[str, ...] | None = IMAGE_ENDINGS) ->
 
 
 def open_image(file: StoredFile | Path, *, at_least: int | None = None) -> Image.Image:
-    """The decoded image, upright, in its own mode. Its `info` has the `stored_orientation` that was undone.
+    """The decoded image, upright, in its own mode.
 
+    Its `info` has the `stored_orientation` that was undone, and its upright `full_size`.
     With `at_least`, a JPEG may be decoded at a smaller scale whose sides are no shorter than that.
     """
     stored = file if isinstance(file, StoredFile) else StoredFile(file)
@@ -93,6 +102,7 @@ def open_image(file: StoredFile | Path, *, at_least: int | None = None) -> Image
             image = Image.open(io.BytesIO(content), formats=_formats_for(content))
         if image.width * image.height > MAX_PIXELS:
             raise too_large
+        full_size = image.size
         if at_least is not None:
             image.draft(None, (at_least, at_least))
         image.load()
@@ -103,8 +113,9 @@ def open_image(file: StoredFile | Path, *, at_least: int | None = None) -> Image
     except (OSError, SyntaxError, ValueError, EOFError, RuntimeError) as error:
         raise InputError(f"{file} is damaged: {error}.") from error
     orientation = _orientation(image)
-    upright = image.transpose(_UPRIGHT[orientation]) if orientation in _UPRIGHT else image
+    upright = image.transpose(UPRIGHT[orientation]) if orientation in UPRIGHT else image
     upright.format, upright.info["stored_orientation"] = image.format, orientation
+    upright.info["full_size"] = full_size[::-1] if orientation >= 5 else full_size
     return upright
 
 
@@ -157,7 +168,7 @@ def _orientation(image: Image.Image) -> int:
         orientation = image.getexif().get(ExifTags.Base.Orientation)
     except (SyntaxError, ValueError, TypeError, OSError, struct.error):
         return 1
-    return next((known for known in _UPRIGHT if known == orientation), 1)
+    return next((known for known in UPRIGHT if known == orientation), 1)
 
 
 def _is_litter(part: str) -> bool:

@@ -4,13 +4,18 @@ An output never replaces an input. It replaces another file only if that is reco
 of output, or with `force`.
 """
 
+import io
 import os
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from ddicoco_bench.errors import InputError
+
+if TYPE_CHECKING:
+    from PIL import Image
 
 _ENDS = 2**16  # A file is recognised by this many bytes from each of its ends.
 
@@ -42,6 +47,15 @@ class Kind:
             head = file.read(_ENDS)
             file.seek(max(path.stat().st_size - _ENDS, len(head)))
             return re.search(self.pattern.encode(), head + file.read()) is not None
+
+
+def signed_png(image: "Image.Image", kind: Kind) -> bytes:
+    from PIL.PngImagePlugin import PngInfo
+
+    notes, buffer = PngInfo(), io.BytesIO()
+    notes.add_text("Software", signature(kind.name))
+    image.save(buffer, "PNG", compress_level=3, pnginfo=notes)
+    return buffer.getvalue()
 
 
 Output = tuple[Path | None, Kind]

@@ -5,9 +5,11 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from ddicoco_bench.benchmark.contrast_file import read_contrast
 from ddicoco_bench.errors import InputError, some
 from ddicoco_bench.files.ids import has_image_ending, id_keys, match_ids, stems
 from ddicoco_bench.files.images import FORMAT_NAMES, StoredFile, list_files
+from ddicoco_bench.files.reading import TableSource, read_table
 from ddicoco_bench.files.text import TEXT
 from ddicoco_bench.progress import tell
 
@@ -38,6 +40,16 @@ def list_images(source: Path, masks: Path | None = None) -> dict[str, StoredFile
             f"Images are known by name, and these share one: {some(files[i] for i in names.index[repeated])}."
         )
     return {name: files[index] for name, index in sorted(zip(names, names.index, strict=True))}
+
+
+def without_contrast(images: dict[str, StoredFile], contrast: TableSource) -> dict[str, StoredFile]:
+    """Those that a `contrast.csv` gives no value."""
+    values, _ = read_contrast(file := read_table(contrast, ["image_id", "contrast"]))
+    file.raise_faults()
+    rows = match_ids(pd.Series(list(images), dtype=TEXT), values.dropna(subset="contrast")["image_id"])
+    if (rows >= 0).all():
+        raise InputError(f"{file.name} has a value for every image, so there is none to label.")
+    return {name: image for (name, image), row in zip(images.items(), rows, strict=True) if row < 0}
 
 
 def find_masks(images: dict[str, StoredFile], source: Path) -> list[list[StoredFile]]:

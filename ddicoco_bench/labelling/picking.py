@@ -34,6 +34,10 @@ def coloured(label: Label, file: StoredFile) -> Label:
     return Label(tuple(points), label.skipped)
 
 
+def has_its_colours(label: Label, image: Image.Image) -> bool:
+    return all(_is_same_colour(saved, pick(image, *saved[:3])) for saved in label.points)
+
+
 def _is_same_colour(first: Point, second: Point) -> bool:
     if not (first.colour and second.colour):
         return False

@@ -1,6 +1,7 @@
 """The points file: one row a picked point or a skipped image."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -8,10 +9,11 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from ddicoco_bench.colour import mean_colour
-from ddicoco_bench.errors import InputError
-from ddicoco_bench.files.ids import ID_COLUMNS
+from ddicoco_bench.errors import InputError, some
+from ddicoco_bench.files.ids import ID_COLUMNS, match_ids
 from ddicoco_bench.files.reading import TableSource, read_table
 from ddicoco_bench.files.table import Table
+from ddicoco_bench.files.text import TEXT
 
 SCHEMA = 1
 POINTS_PER_REGION = 3
@@ -38,7 +40,7 @@ class Label:
     points: tuple[Point, ...] = ()
     skipped: str | None = None  # The reason.
 
-    @property
+    @cached_property
     def next_region(self) -> str | None:
         """Where a point is still wanted."""
         regions = [point.region for point in self.points]
@@ -112,3 +114,16 @@ def read_labels(file: Table) -> tuple[dict[str, Label], str | None]:
             known = None if np.isnan(sum(colour)) else tuple(map(int, colour))
             labels[image_id] = Label((*label.points, Point(region, int(x), int(y), known)), label.skipped)
     return labels, next(iter(names), None)
+
+
+def labels_for(ids: list[str], points: TableSource) -> list[Label]:
+    """Each of these images' label, which is empty where the file has none."""
+    labels, _ = read_labels(file := open_points(points))
+    names = pd.Series(list(labels), dtype=TEXT)
+    rows = match_ids(names, pd.Series(ids, dtype=TEXT))
+    if (rows < 0).any():
+        raise InputError(f"{file.name} has points for images that are not there: {some(names[rows < 0])}.")
+    if (twice := pd.Series(rows).duplicated(keep=False)).any():
+        raise InputError(f"{file.name} spells one image in several ways: {some(names[twice])}.")
+    by_row = dict(zip(rows.tolist(), labels.values(), strict=True))
+    return [by_row.get(row, Label()) for row in range(len(ids))]

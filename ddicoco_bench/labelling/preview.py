@@ -6,13 +6,13 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from PIL import Image, ImageDraw, ImageFilter, ImageOps, PngImagePlugin
+from PIL import Image, ImageDraw, ImageFilter, ImageOps
 
 from ddicoco_bench.benchmark.table import LESION_COLOUR, SKIN_COLOUR
 from ddicoco_bench.errors import InputError, some
-from ddicoco_bench.files.atomic import atomic_file
+from ddicoco_bench.files.atomic import write_file
 from ddicoco_bench.files.ids import match_ids
-from ddicoco_bench.files.outputs import Kind, signature
+from ddicoco_bench.files.outputs import Kind, signed_png
 from ddicoco_bench.files.text import TEXT
 from ddicoco_bench.labelling.points import Label
 from ddicoco_bench.labelling.regions import Regions
@@ -24,15 +24,21 @@ OUTLINES = {"lesion": "#FFE600", "skin": "#00C8FF"}
 
 
 def choose_rows(table: pd.DataFrame, ids: Sequence[str]) -> list[int]:
+    """Those named; or else the least sure of the found lesions; or else some across the contrast range."""
     measured = table["contrast"].dropna().sort_values(kind="stable").index
-    if not ids:
-        return measured[
-            np.linspace(0, len(measured) - 1, min(TILES, len(measured))).round().astype(int)
-        ].tolist()
-    rows = match_ids(pd.Series(ids, dtype=TEXT), table["image_id"])
-    if lacking := [name for name, row in zip(ids, rows, strict=True) if row not in measured]:
-        raise InputError(f"There is no measurement to preview for {some(lacking)}.")
-    return rows.tolist()
+    looked_at = table["confidence"].dropna().sort_values(kind="stable").index
+    if ids:
+        rows = match_ids(pd.Series(ids, dtype=TEXT), table["image_id"])
+        shown = measured.union(looked_at)
+        if lacking := [name for name, row in zip(ids, rows, strict=True) if row not in shown]:
+            raise InputError(f"There is no measurement to preview for {some(lacking)}.")
+        return rows.tolist()
+    # Half the sheet is kept for those that did get a value, since a wrong one does more harm than none.
+    unsure = looked_at.difference(measured, sort=False)[: TILES // 2].tolist()
+    least_sure = [*unsure, *looked_at.intersection(measured, sort=False)][:TILES]
+    rest = measured.difference(looked_at, sort=False)
+    spread = np.linspace(0, len(rest) - 1, min(TILES - len(least_sure), len(rest))).round().astype(int)
+    return [*least_sure, *rest[spread]]
 
 
 def regions_view(image: Image.Image, regions: Regions) -> Image.Image:
@@ -55,7 +61,7 @@ def points_view(image: Image.Image, label: Label) -> Image.Image:
     return view
 
 
-def write_sheet(path: Path, table: pd.DataFrame, views: Iterable[Image.Image]) -> None:
+def write_sheet(path: Path, table: pd.DataFrame, views: Iterable[Image.Image | None]) -> None:
     width, height = TILE + GUTTER, TILE + CAPTION + GUTTER
     size = (max(min(len(table), ACROSS), 2) * width + GUTTER, math.ceil(len(table) / ACROSS) * height + 28)
     sheet = Image.new("RGB", size, "white")
@@ -68,13 +74,14 @@ def write_sheet(path: Path, table: pd.DataFrame, views: Iterable[Image.Image]) -
     )
     for index, (row, view) in enumerate(zip(table.to_dict("records"), views, strict=True)):
         x, y = GUTTER + index % ACROSS * width, 28 + index // ACROSS * height
-        sheet.paste(view, (x, y + TILE - view.height))
-        for inset, columns in ((0, SKIN_COLOUR), (10, LESION_COLOUR)):
+        if view:
+            sheet.paste(view, (x, y + TILE - view.height))
+        for inset, columns in () if row["reason"] else ((0, SKIN_COLOUR), (10, LESION_COLOUR)):
             square = (x + inset, y + TILE + 2 + inset, x + 38 - inset, y + TILE + 40 - inset)
             draw.rectangle(square, tuple(round(row[column]) for column in columns))
-        caption = f"{row['image_id'][:24]}\n{row['contrast']:.2f}, {row['contrast_group']}"
-        draw.text((x + 44, y + TILE + 4), caption, "black", font_size=12)
-    notes = PngImagePlugin.PngInfo()
-    notes.add_text("Software", signature(PREVIEW.name))
-    with atomic_file(path) as draft:
-        sheet.save(draft, "PNG", compress_level=3, pnginfo=notes)
+        outcome = "no value" if row["reason"] else f"{row['contrast']:.2f}, {row['contrast_group']}"
+        source = row["method"] if math.isnan(row["confidence"]) else f"confidence {row['confidence']:.2f}"
+        draw.text(
+            (x + 44, y + TILE + 4), f"{row['image_id'][:24]}\n{outcome}; {source}", "black", font_size=12
+        )
+    write_file(path, signed_png(sheet, PREVIEW))

@@ -6,9 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
-from scipy.ndimage import distance_transform_edt
+from scipy.ndimage import binary_fill_holes, distance_transform_edt
 
 from ddicoco_bench.errors import InputError
+from ddicoco_bench.files.images import StoredFile, as_srgb, open_image
 
 Flags = NDArray[np.bool_]
 SAMPLES_PER_RADIUS = 15
@@ -18,12 +19,29 @@ MIN_SAMPLES = 12
 # lesion's edge, in radii of a disc of its area.
 EDGE = 0.3
 RING = (0.25, 1.0)
+THINNEST = 0.2  # A lesion is at least this deep, in those radii.
 BLACK = 24
 WARMEST = 0.75
 INK_DARKER, INK_BLUER = 0.88, 15
 # A step to a neighbour is sharp from this share of the pixel's level. The offset keeps the camera's
 # noise from counting as sharp on dark skin.
 SHARP, LEVEL_OFFSET = 0.2, 30
+
+
+@dataclass(frozen=True)
+class Photograph:
+    image: Image.Image  # Upright, in sRGB.
+    alpha: Image.Image | None = None  # What is transparent is not skin, whatever colour lies under it.
+    orientation: int = 1  # How it was stored.
+    full_size: tuple[int, int] = (0, 0)  # `image` may have been decoded smaller.
+
+
+def open_photograph(file: StoredFile, at_least: int | None = None) -> Photograph:
+    opened = open_image(file, at_least=at_least)
+    alpha = opened.convert("RGBA").getchannel("A") if opened.has_transparency_data else None
+    return Photograph(
+        as_srgb(opened, file), alpha, opened.info["stored_orientation"], opened.info["full_size"]
+    )
 
 
 @dataclass(frozen=True)
@@ -39,8 +57,10 @@ class Regions:
         return robust_colour(self.pixels[self.interior]), robust_colour(self.pixels[self.ring])
 
 
-def find_regions(image: Image.Image, mask: Flags) -> Regions:
-    radius = math.sqrt(np.count_nonzero(mask) / math.pi)
+def find_regions(photograph: Photograph, mask: Flags) -> Regions:
+    image, radius = photograph.image, math.sqrt(np.count_nonzero(mask) / math.pi)
+    if not radius:
+        raise InputError("the mask is empty")
     margin = radius * RING[1] + 1
     spans = [np.flatnonzero(mask.any(axis=axis))[[0, -1]].tolist() for axis in (0, 1)]
     (left, right), (top, bottom) = (
@@ -59,11 +79,15 @@ def find_regions(image: Image.Image, mask: Flags) -> Regions:
     )
     pixels = np.asarray(image.resize((len(columns), len(rows)), Image.Resampling.NEAREST, box))
     depth = distance_transform_edt(lesion)
-    interior = depth > EDGE * depth.max()
+    if depth.max() * step < THINNEST * radius or binary_fill_holes(lesion).sum() > 1.5 * lesion.sum():
+        raise InputError("the mask is a line or an outline, not a filled shape")
+    alpha = photograph.alpha and photograph.alpha.resize(pixels.shape[1::-1], Image.Resampling.NEAREST, box)
+    is_opaque = np.asarray(alpha) > 250 if alpha else True
+    interior = (depth > EDGE * depth.max()) & is_opaque
     if np.count_nonzero(interior) < MIN_SAMPLES:
         raise InputError("the mask is all but empty: too few pixels lie inside it")
     distance = distance_transform_edt(~lesion) * step / radius
-    around = (distance > RING[0]) & (distance <= RING[1])
+    around = (distance > RING[0]) & (distance <= RING[1]) & is_opaque
     ring = _skin_like(pixels, around)
     if np.count_nonzero(ring) < MIN_SAMPLES:
         raise InputError("the mask is all but full: too little skin lies around it")

@@ -3,6 +3,7 @@
 import io
 import re
 import secrets
+import threading
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -12,10 +13,12 @@ from filelock import FileLock, Timeout
 from flask import Flask, Response, abort, request
 
 from ddicoco_bench.errors import InputError
-from ddicoco_bench.labelling.images import list_images
-from ddicoco_bench.labelling.session import Session
+from ddicoco_bench.files.images import StoredFile
+from ddicoco_bench.labelling.session import Outdated, Session
+from ddicoco_bench.labelling.store import PointsStore
 
 HOST = "127.0.0.1"
+CHECK_SECONDS = 2  # A longer check for replaced photographs goes on while the page is in use.
 HEADERS = {
     "Content-Security-Policy": "default-src 'none'; script-src 'self'; style-src 'self'; connect-src 'self'; "
     "img-src data:; frame-ancestors 'none'; form-action 'none'; base-uri 'none'",
@@ -26,20 +29,33 @@ HEADERS = {
 }
 
 
-def serve(images: Path, out: Path, labeller: str, port: int, announce: Callable[[str], None]) -> None:
+def serve(
+    files: dict[str, StoredFile], out: Path, labeller: str, port: int, announce: Callable[[str], None]
+) -> None:
     """Run until interrupted. `announce` gets the page's address once it can be opened."""
-    files = list_images(images)
     out.parent.mkdir(parents=True, exist_ok=True)
     try:
         with FileLock(out.with_name(f".{out.name}.lock"), timeout=0):
+            session = Session(files, PointsStore(out, labeller))
+            checking = threading.Thread(target=session.check_photographs, daemon=True)
+            checking.start()
+            checking.join(CHECK_SECONDS)
             # Other accounts on this machine can reach loopback too, but cannot guess the address.
             secret = secrets.token_urlsafe(16)
-            app = create_app(Session(files, out, labeller), secret)
-            server = waitress.create_server(app, host=HOST, port=port, max_request_body_size=4096)
+            server = _listen(create_app(session, secret), port)
             announce(f"http://{HOST}:{server.effective_port}/{secret}/")
             server.run()
     except Timeout as error:
         raise InputError(f"Another `label` command is writing {out}.") from error
+
+
+def _listen(app: Flask, port: int) -> Any:
+    try:
+        return waitress.create_server(app, host=HOST, port=port, max_request_body_size=4096)
+    except OSError as error:
+        raise InputError(
+            f"Port {port} is in use, or not allowed. Give another --port, or none for any free one."
+        ) from error
 
 
 def create_app(session: Session, secret: str) -> Flask:
@@ -63,7 +79,8 @@ def create_app(session: Session, secret: str) -> Flask:
     @app.errorhandler(InputError)
     @app.errorhandler(OSError)
     def explain(error: Exception) -> tuple[dict[str, str], int]:
-        return {"error": str(error)}, 400 if isinstance(error, InputError) else 507
+        status = 409 if isinstance(error, Outdated) else 400 if isinstance(error, InputError) else 507
+        return {"error": str(error)}, status
 
     @app.get(f"/{secret}/")
     def page() -> Response:
@@ -71,7 +88,7 @@ def create_app(session: Session, secret: str) -> Flask:
 
     @app.get(f"/{secret}/start")
     def start() -> dict[str, Any]:
-        return session.state(session.next_open() or 0)
+        return session.start()
 
     @app.get(f"/{secret}/images/<int:index>")
     def state(index: int) -> dict[str, Any]:
@@ -84,15 +101,17 @@ def create_app(session: Session, secret: str) -> Flask:
         session.image(index).save(buffer, "JPEG", quality=92, subsampling=0, comment=b"", xmp=b"")
         return Response(buffer.getvalue(), mimetype="image/jpeg")
 
-    @app.post(f"/{secret}/images/<int:index>/<any(point, skip, undo):action>")
+    @app.post(f"/{secret}/images/<int:index>/<any(point, remove, skip, undo):action>")
     def change(index: int, action: str) -> dict[str, Any]:
         match action, request.get_json():
-            case "point", {"x": int(x), "y": int(y)}:
-                session.add_point(index, int(x), int(y))
-            case "skip", {"reason": str(reason)}:
-                session.skip(index, reason)
-            case "undo", _:
-                session.undo(index)
+            case "point", {"seen": str(seen), "x": int(x), "y": int(y)}:
+                session.add_point(index, seen, int(x), int(y))
+            case "remove", {"seen": str(seen), "number": int(number)}:
+                session.remove_point(index, seen, number)
+            case "skip", {"seen": str(seen), "reason": str(reason)}:
+                session.skip(index, seen, reason)
+            case "undo", {"seen": str(seen)}:
+                session.undo(index, seen)
             case _:
                 abort(400)
         return session.state(index)

@@ -10,6 +10,7 @@ from ddicoco_bench.reporting.wording import (
     SYNTHETIC,
     adjective,
     either,
+    found_text,
     p_text,
     sources_text,
     value_text,
@@ -45,6 +46,7 @@ def comparison_verdict(comparison: Differences) -> list[str]:
         # False alarms are secondary, so they get a sentence only where the models differ.
         keys = [key for key in primary if metric != "specificity" or gaps[key].is_shown]
         sentences += [_gap_change(comparison, metric, key) for key in keys]
+    sentences += filter(None, [found_text(comparison.a.model.layout.contrast_methods)])
     if comparison.a.track != comparison.b.track:
         sentences.append("One model was fine-tuned, so both are scored fold by fold.")
     if fixed := [name for name, side in sides.items() if not side.covers_training_noise]:

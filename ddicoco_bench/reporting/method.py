@@ -6,7 +6,7 @@ import numpy as np
 
 from ddicoco_bench.benchmark.table import DDICOCO
 from ddicoco_bench.errors import count
-from ddicoco_bench.reporting.wording import either, measure_text
+from ddicoco_bench.reporting.wording import either, found_text, measure_text
 from ddicoco_bench.scoring.layout import Layout
 from ddicoco_bench.scoring.measures import MIN_IMAGES
 from ddicoco_bench.scoring.model import ScoredModel
@@ -89,7 +89,9 @@ def _data_text(layout: Layout) -> str:
         )
     else:
         sentences.append("The images were taken as independent, as none is marked as sharing a patient.")
-    return " ".join([*sentences, measure_text(benchmark.contrast)])
+    return " ".join(
+        [*sentences, measure_text(benchmark.contrast), found_text(layout.contrast_methods)]
+    ).strip()
 
 
 def _gaps_text(layout: Layout) -> str:

@@ -12,6 +12,7 @@ from ddicoco_bench.reporting.wording import (
     adjective,
     amount,
     either,
+    found_text,
     p_text,
     size_text,
     sources_text,
@@ -80,6 +81,7 @@ def ranking_verdict(ranking: Ranking) -> list[str]:
         sentences += [
             gap_change_text(ranking, metric, key) for metric in PRIMARY_METRICS for key in primary_gaps(first)
         ]
+    sentences += filter(None, [found_text(first.contrast_methods)])
     if len({result.track for result in models.values()}) > 1:
         sentences.append("Some models were fine-tuned, so all are scored fold by fold.")
     if answers := [name for name, result in models.items() if result.hard_answers]:

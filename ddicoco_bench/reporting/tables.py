@@ -28,7 +28,7 @@ def result_tables(result: Grades, *, whole: bool = True) -> dict[str, TextTable]
     groups = [group for group in result.groups.values() if set(group.levels) <= set(own)]
     primary = primary_keys(result)
     exploratory = [key for key, gap in result.gaps.items() if gap.factor in own and key not in primary]
-    left_out = (left_out_text(factor) for factor in own.values() if factor.left_out)
+    left_out = (left_out_text(result, factor) for factor in own.values() if factor.left_out)
     tables = {
         "sensitivity_gaps": _gap_table(result, "sensitivity", primary, "Primary: missed cancers"),
         "specificity_gaps": _gap_table(result, "specificity", primary, "Secondary: false alarms"),
@@ -151,7 +151,7 @@ def _factor_tables(result: Grades, key: str, whole: bool) -> dict[str, TextTable
     banding = f" It is {factor.banding}." if factor.banding else ""
     title = f"By {factor.name}"
     tables = {
-        "groups": _auc_table(title, groups, left_out_text(factor) + banding),
+        "groups": _auc_table(title, groups, left_out_text(result, factor) + banding),
         "threshold": _rate_table(title, groups, ""),
     }
     for metric in METRICS:

@@ -1,5 +1,6 @@
 """A result in plain words: how good the model is, and who has cancers missed, false alarms or worse ranks."""
 
+from ddicoco_bench.benchmark.factors import CONTRAST
 from ddicoco_bench.errors import count
 from ddicoco_bench.reporting.wording import (
     SYNTHETIC,
@@ -7,7 +8,9 @@ from ddicoco_bench.reporting.wording import (
     adjective,
     amount,
     either,
+    found_text,
     gap_text,
+    left_out_text,
     p_text,
     size_text,
     training_noise_text,
@@ -32,6 +35,7 @@ def write_verdict(result: Grades) -> list[str]:
         *(finding(result, metric, key) for metric in ORDER for key in _shown_first(result, metric, measured)),
         *(_unmeasured(result, key) for key in primary if key not in measured),
         _worst_group(result),
+        _found(result),
         *(_exploratory(factor) for factor in result.factors.values() if factor.any_difference),
         training_noise_text(result.runs, result.covers_training_noise),
     ]
@@ -193,6 +197,13 @@ def _worst_group(result: Grades) -> str:
         names = ", ".join(result.groups[key].name for key in worst.unscored)
         sentence += f" {names} could not be scored, and may be worse."
     return sentence
+
+
+def _found(result: Grades) -> str:
+    """The finder gives up on some lesions more than on others, so those without a value matter."""
+    if not (sentence := found_text(result.contrast_methods)):
+        return ""
+    return f"{sentence} {left_out_text(result, result.factors[CONTRAST.key])}"
 
 
 def _exploratory(factor: FactorResult) -> str:

@@ -1,6 +1,6 @@
 """Words that the verdicts, the tables, the report and the leaderboard share."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from ddicoco_bench.benchmark.table import ContrastMeasure
 from ddicoco_bench.errors import count, some
@@ -74,11 +74,29 @@ def measure_text(measure: ContrastMeasure | None) -> str:
     return f"Contrast is by {formula}, {cut}.{wcag}"
 
 
-def left_out_text(factor: FactorResult) -> str:
+def left_out_text(result: Grades, factor: FactorResult) -> str:
     if not factor.left_out:
         return f"{factor.name} leaves out no image."
-    images = count(factor.left_out, "image")
-    return f"{factor.name} leaves out {images} ({factor.left_out_malignant:,} malignant)."
+    parts = [
+        f"{factor.left_out_malignant:,} malignant, {factor.left_out - factor.left_out_malignant:,} benign"
+    ]
+    groups = ((result.groups[key], images) for key, images in factor.left_out_of.items())
+    shares = ", ".join(
+        f"{images:,} of {group.n:,} in {' '.join(group.levels.values())}" for group, images in groups
+    )
+    return (
+        f"{factor.name} leaves out {count(factor.left_out, 'image')} "
+        f"({'; '.join(parts + [shares] * bool(shares))})."
+    )
+
+
+def found_text(methods: Mapping[str, int]) -> str:
+    if "found" not in methods:
+        return ""
+    return (
+        f"The lesions of {count(methods['found'], 'image')} were found automatically to measure contrast, "
+        "by a finder that has been tested on almost no real dark skin."
+    )
 
 
 def sources_text(sources: Sequence[Source], notes: Sequence[str]) -> str:

@@ -32,6 +32,7 @@ class FactorResult:
     banding: str | None
     left_out: int  # Scored images that are in none of the groups.
     left_out_malignant: int
+    left_out_of: dict[str, int]  # For a primary factor: how many of each other primary factor's groups.
     any_difference: dict[Metric, float | None]  # The p-value that the groups are all alike.
     leading_diagnosis: LeadingDiagnosis | None
 
@@ -53,6 +54,11 @@ def factor_result(model: ScoredModel, grouping: Grouping) -> FactorResult:
         banding=factor.banding,
         left_out=int(is_left_out.sum()),
         left_out_malignant=int(model.layout.sample.labels[is_left_out].sum()),
+        left_out_of={
+            key: int(is_left_out[plan.groups[key].members.rows].sum())
+            for key in model.layout.primary_groups
+            if factor.is_primary and key not in keys
+        },
         any_difference={}
         if factor.gap
         else {

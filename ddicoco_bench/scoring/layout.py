@@ -60,6 +60,11 @@ class Layout:
         return [key for g in self.groupings if g.factor.is_primary for key in self.plan.level_keys(g.factor)]
 
     @cached_property
+    def contrast_methods(self) -> dict[str, int]:
+        methods = self.table.get("contrast_method", pd.Series()).value_counts()
+        return {str(method): int(images) for method, images in sorted(methods.items()) if method}
+
+    @cached_property
     def accuracy(self) -> Measure[Rates]:
         reported = {key: group for key, group in self.plan.groups.items() if group.is_reported}
         return rate_measure(self.sample, reported, self.judged, "scored")

@@ -57,6 +57,7 @@ class Grades(Gaps):
     missing: int
     hard_answers: bool
     contrast: ContrastMeasure | None
+    contrast_methods: dict[str, int]  # Images measured by `points`, by `mask` and as `found`, where known.
     groups: dict[str, Group]
     factors: dict[str, FactorResult]
     worst_group: WorstGroup | None

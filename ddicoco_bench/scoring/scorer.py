@@ -45,6 +45,7 @@ class Grader:
             missing=int(np.count_nonzero(~layout.scored)),
             hard_answers=predictions.is_answers,
             contrast=benchmark.contrast,
+            contrast_methods=layout.contrast_methods,
             groups=_groups(model),
             gaps=model.gaps("auc"),
             sensitivity_gaps=model.gaps("sensitivity"),

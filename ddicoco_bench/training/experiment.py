@@ -18,6 +18,7 @@ from filelock import FileLock, Timeout
 
 from ddicoco_bench.benchmark.images import require_images
 from ddicoco_bench.benchmark.table import Benchmark
+from ddicoco_bench.devices import uses_bf16
 from ddicoco_bench.errors import InputError
 from ddicoco_bench.files.atomic import write_file
 from ddicoco_bench.files.cache import sha256_of
@@ -65,7 +66,7 @@ class Experiment:
         self.settings, self.benchmark, self.out = settings, benchmark, out
         self.recipe = settings.applied_recipe
         self.accelerator = hardware.start_training()
-        self.bf16 = hardware.uses_bf16(self.accelerator.device, settings.precision)
+        self.bf16 = uses_bf16(self.accelerator.device, settings.precision)
         self.record: dict[str, Any] = {
             "recipe": self.recipe.model_dump(),
             "init": "isic" if settings.isic else "imagenet",

@@ -6,14 +6,12 @@ import platform
 import torch
 from accelerate import Accelerator, PartialState
 
-from ddicoco_bench.errors import InputError
-
-PRECISIONS = ("auto", "bf16", "fp32")
+from ddicoco_bench.devices import uses_cpu
 
 
 def processes() -> PartialState:
     """This process's place among those that `accelerate launch` started, if any."""
-    return PartialState(cpu=not torch.accelerator.is_available())
+    return PartialState(cpu=uses_cpu())
 
 
 def start_training() -> Accelerator:
@@ -26,17 +24,6 @@ def start_training() -> Accelerator:
         libc.mallopt(-4, 0)
         libc.mallopt(-1, -1)
     return accelerator
-
-
-def uses_bf16(device: torch.device, precision: str) -> bool:
-    """`auto` asks for native support: emulated bf16 is about ten times slower than fp32."""
-    if precision not in PRECISIONS:
-        raise InputError(f"The precision is one of {', '.join(PRECISIONS)}, not {precision!r}.")
-    if precision != "auto":
-        return precision == "bf16"
-    if device.type == "cuda":
-        return torch.cuda.is_bf16_supported(including_emulation=False)
-    return device.type == "cpu" and torch.cpu._is_avx512_bf16_supported()
 
 
 def device_name(device: torch.device) -> str:

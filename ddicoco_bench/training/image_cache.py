@@ -42,8 +42,7 @@ def cache_images(files: Sequence[StoredFile], size: int) -> ImageCache:
     """Each whole image resized to a square. A file that changes gives a new cache."""
     key = hashlib.sha256(f"{VERSION} {size}".encode())
     for file in files:
-        stat = file.path.stat()
-        key.update(repr((str(file.path.resolve()), file.member, stat.st_size, stat.st_ctime_ns)).encode())
+        key.update(file.stamp.encode())
     path = cache_folder() / "images" / f"{key.hexdigest()[:24]}.u8"
     index, length = path.with_suffix(".json"), len(files) * size * size * 3
 

@@ -11,6 +11,7 @@ from torch import Tensor, nn
 
 from ddicoco_bench.benchmark.images import require_images
 from ddicoco_bench.benchmark.table import Benchmark
+from ddicoco_bench.devices import uses_bf16
 from ddicoco_bench.errors import InputError, count
 from ddicoco_bench.files.paths import PathLike, as_path
 from ddicoco_bench.predictions.runs import prediction_rows
@@ -57,7 +58,7 @@ def predict_on(
         if "timm_name" not in notes:
             raise InputError(f"{path} is an unfinished run's state. Finish it, and give its {MODEL_FILE}.")
         size = notes["image_size"]
-        classifier = Classifier(notes["timm_name"], size, bf16=hardware.uses_bf16(device, precision))
+        classifier = Classifier(notes["timm_name"], size, bf16=uses_bf16(device, precision))
         classifier.load_state_dict(weights)
         forward = classifier.to(device).eval()
     cache = cache_all(files, size)

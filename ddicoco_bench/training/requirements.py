@@ -1,7 +1,6 @@
 """What training needs, checked before anything waits for torch to import."""
 
 import os
-from importlib.util import find_spec
 from pathlib import Path
 
 from ddicoco_bench.benchmark.images import WHERE_TO_GET_DDI
@@ -19,11 +18,3 @@ def require_sources(*, has_benchmark: bool, images: Path | None, isic: Path | No
     lacking += [WHERE_TO_GET_ISIC] if needs_isic and isic is None else []
     if lacking:
         raise InputError("\n\n".join([*lacking, _TRY_THE_DEMO]))
-
-
-def require_train_extra() -> None:
-    if missing := [name for name in ("torch", "timm", "accelerate", "safetensors") if not find_spec(name)]:
-        raise InputError(
-            f"This needs the train extra ({missing[0]} is missing). In a clone of ddicoco-bench, run:\n"
-            '  pip install ".[train]"'
-        )

@@ -1,63 +1,111 @@
 // The labelling flow. The server holds all state and reads all colours; this page only shows them.
+import { fetchAhead, getState, picture, pictures, send } from "./api.js";
 import { Viewer } from "./viewer.js";
 
 const element = (id) => document.getElementById(id);
-const pictures = new Map();
+const hint = (text) => { element("hint").textContent = text; };
+const warn = (text) => Object.assign(element("error"), { textContent: text, hidden: !text });
+const viewer = new Viewer(element("stage"), element("loupe"), (at) => onThisImage(() => pick(at)));
 let state = null;
 let queue = Promise.resolve();
-
-const viewer = new Viewer(element("stage"), element("loupe"), (at) => {
-  const index = state.index;
-  enqueue(() => state.index === index && state.wanted && change("point", at));
-});
+let waiting = 0;
+let unsaved = false;
+let loading = false;
+let sight = 0; // Rises with each new image and each failure.
+let justSkipped = null; // The state of the image that was skipped, until anything else is done.
 
 // One action at a time, so that quick clicks and keys keep their order.
 function enqueue(action) {
-  queue = queue.then(() => {
-    element("error").hidden = true;
-    return action();
-  }).catch((error) => Object.assign(element("error"), { textContent: error.message, hidden: false }));
+  waiting++;
+  queue = queue.then(action).catch((error) => warn(error.message)).finally(() => waiting--);
 }
 
-async function call(path, body) {
-  const post = body && { method: "POST", headers: { "Content-Type": "application/json" }, body: JSON.stringify(body) };
-  const response = await fetch(path, post).catch(() => null);
-  if (response?.ok) return response;
-  const answer = await response?.json().catch(() => null);
-  const cause = answer?.error ?? "the server does not answer. Start it again and open its new address; earlier points are safe";
-  throw new Error(`${body ? "Not saved" : "Cannot show this"}: ${cause}`);
-}
-
-function picture(index) {
-  if (!pictures.has(index)) {
-    const loading = call(`images/${index}/picture`).then((response) => response.blob()).then((blob) => createImageBitmap(blob));
-    loading.catch(() => pictures.delete(index));
-    pictures.set(index, loading);
-  }
-  return pictures.get(index);
+// An action that was meant for what was in sight is dropped if something else is by its turn.
+function onThisImage(action) {
+  const then = sight;
+  enqueue(() => (sight === then && state ? action() : hint("Ignored: the page changed before its turn.")));
 }
 
 async function open(path) {
-  const next = await (await call(path)).json();
-  let [shown, failure] = [null, null];
-  await picture(next.index).then((bitmap) => (shown = bitmap), (error) => (failure = error));
-  viewer.show(shown);
-  render(next);
-  const near = [next.index, next.next_open, next.index + 1].filter((index) => index !== null && index < next.total);
-  for (const index of pictures.keys()) if (!near.includes(index) && index !== next.index - 1) pictures.delete(index);
-  if (failure) throw failure;
-  near.forEach(picture);
+  loading = true;
+  try {
+    const next = await getState(path);
+    const shown = await picture(next.index).catch((error) => error);
+    const failed = shown instanceof Error;
+    sight++;
+    justSkipped = null;
+    viewer.show(failed ? null : shown);
+    render(next);
+    if (failed) throw new Error(`${shown.message} Press S to skip it, or N for the next.`);
+    if (!unsaved) warn("");
+    fetchAhead(next);
+  } catch (error) {
+    throw new Error(`Cannot show this: ${error.message}`);
+  } finally {
+    loading = false;
+  }
 }
 
-async function change(action, body = {}) {
-  render(await (await call(`images/${state.index}/${action}`, body)).json());
+async function change(action, body = {}, seen = state) {
+  try {
+    const next = await send(seen, action, body);
+    [unsaved, justSkipped] = [false, null];
+    warn("");
+    if (next.index === state.index) render(next);
+  } catch (error) {
+    sight++;
+    unsaved = true;
+    if (error.outdated) {
+      pictures.clear();
+      await go(seen.index);
+    }
+    throw new Error(`Not saved: ${error.message}`);
+  }
+}
+
+function pick(at) {
+  if (!at) return hint("That is outside the image.");
+  if (!state.wanted) return hint("This image takes no more points. Press 1 to 6 to redo one, or U to undo.");
+  return change("point", at);
+}
+
+function redo(number) {
+  const region = number <= 3 ? "lesion" : "skin";
+  const point = state.points.filter((each) => each.region === region)[(number - 1) % 3];
+  return point ? change("remove", { number: state.points.indexOf(point) }) : hint("That point is not picked yet.");
+}
+
+async function undoSkip(skipped) {
+  await change("undo", {}, skipped);
+  await go(skipped.index);
+}
+
+function undo() {
+  const then = sight;
+  enqueue(() => {
+    if (justSkipped) return undoSkip(justSkipped);
+    const canUndo = sight === then && (state.points.length || state.skipped !== null);
+    return canUndo ? change("undo") : hint("There is nothing to undo.");
+  });
+}
+
+function enter() {
+  if (!state.wanted) return go(state.next_open);
+  const at = viewer.takeCursor();
+  return at ? pick(at) : hint("Move to a spot first, with the arrow keys.");
+}
+
+function go(index) {
+  return index !== null && index >= 0 && index < state.total ? open(`images/${index}`) : hint("There is no such image.");
 }
 
 function render(next) {
   state = next;
-  element("name").textContent = state.id;
+  hint("");
+  element("name").textContent = element("skipping").textContent = state.id;
   Object.assign(element("bar"), { max: state.total, value: state.done });
-  element("progress").textContent = `Image ${state.index + 1} of ${state.total}, ${state.done} done. Labeller: ${state.labeller}`;
+  const counts = `${state.done} done${state.total_skipped ? `, ${state.total_skipped} skipped` : ""}`;
+  element("progress").textContent = `Image ${state.index + 1} of ${state.total}, ${counts}. Labeller: ${state.labeller}`;
   for (const region of ["lesion", "skin"]) {
     const [first, second, third] = state.points.filter((point) => point.region === region).map((point) => point.colour);
     [first, second, third, state.colours[region]].forEach((colour, place) => {
@@ -71,49 +119,61 @@ function render(next) {
 }
 
 function task() {
+  if (state.changed) return "This photograph has changed since it was labelled. Press U to start it again.";
   const picked = state.points.filter((point) => point.region === state.wanted).length;
   if (state.wanted) return `Pick ${state.wanted} point ${picked + 1} of 3`;
-  const outcome = state.skipped === null ? "Saved." : `Skipped: ${state.skipped}.`;
-  return `${outcome} ${state.next_open === null ? "All images are done." : "Enter goes on."}`;
+  const outcome = state.skipped === null ? "Saved." : `Skipped: ${state.skipped}. U takes that back.`;
+  if (state.next_open !== null) return `${outcome} Enter goes on.`;
+  if (state.total_skipped) return `${outcome} Only skipped images are left: K goes to them.`;
+  return `${outcome} ${state.checked ? "All images are done." : "Earlier photographs are still being checked for changes."}`;
 }
 
-const go = (index) => index !== null && index >= 0 && index < state.total && open(`images/${index}`);
 const ARROWS = { arrowleft: [-1, 0], arrowright: [1, 0], arrowup: [0, -1], arrowdown: [0, 1] };
 const KEYS = {
-  enter: () => (state.wanted ? viewer.picture && change("point", viewer.cursor) : go(state.next_open)),
-  u: () => change("undo"),
-  n: () => go(state.index + 1),
-  p: () => go(state.index - 1),
-  s: () => element("skip").showModal(),
+  enter: () => onThisImage(enter),
+  u: undo,
+  n: () => enqueue(() => go(state.index + 1)),
+  p: () => enqueue(() => go(state.index - 1)),
+  k: () => enqueue(() => go(state.next_skipped)),
+  s: () => element("skip").showModal(), // At once, so that the reason is never taken for commands.
   "+": () => viewer.zoom(1.5),
   "=": () => viewer.zoom(1.5),
   "-": () => viewer.zoom(1 / 1.5),
   0: () => viewer.fit(),
+  ...Object.fromEntries([1, 2, 3, 4, 5, 6].map((number) => [number, () => onThisImage(() => redo(number))])),
 };
 
 document.addEventListener("keydown", (event) => {
   const key = event.key.toLowerCase();
   const onButton = key === "enter" && event.target.matches("button");
-  if (element("skip").open || onButton || event.ctrlKey || event.metaKey || event.altKey) return;
-  if (key in ARROWS) enqueue(() => viewer.move(...ARROWS[key].map((step) => step * (event.shiftKey ? 20 : 1))));
-  else if (!(key in KEYS)) return;
-  else if (!(event.repeat && key === "enter")) enqueue(KEYS[key]);
+  if (!state || element("skip").open || onButton || event.ctrlKey || event.metaKey || event.altKey) return;
+  if (key in ARROWS) {
+    element("stage").focus(); // Or else Enter would press the button that has the focus.
+    enqueue(() => viewer.move(...ARROWS[key].map((step) => step * (event.shiftKey ? 20 : 1))));
+  } else if (!(key in KEYS)) return;
+  else if (!event.repeat || "np+=-".includes(key)) KEYS[key]();
   event.preventDefault();
 });
 
 for (const button of document.querySelectorAll("[data-key]")) {
   button.addEventListener("click", () => {
     button.blur();
-    enqueue(KEYS[button.dataset.key]);
+    if (state) KEYS[button.dataset.key]();
   });
 }
 
 element("skip").addEventListener("submit", (event) => {
   event.preventDefault();
+  if (loading) return; // The dialog does not yet name the image that would be skipped.
   const reason = element("reason").value;
   element("reason").value = "";
   element("skip").close();
-  enqueue(() => change("skip", { reason }).then(() => go(state.next_open)));
+  onThisImage(async () => {
+    await change("skip", { reason });
+    const skipped = state;
+    if (state.next_open !== null) await go(state.next_open).finally(() => (justSkipped = skipped));
+  });
 });
 
+addEventListener("beforeunload", (event) => (unsaved || (waiting && !loading)) && event.preventDefault());
 enqueue(() => open("start"));

@@ -2,15 +2,20 @@
 const MARKS = { lesion: "#ffe600", skin: "#00c8ff" };
 const LOUPE_PIXELS = 25;
 const DRAG_PIXELS = 5;
+const DOUBLE_CLICK_MS = 500;
+const ZOOM_PER_WHEEL_PIXEL = 0.0022;
+const WHEEL_UNITS = [1, 33, 400]; // Pixels in each of the event's units: a pixel, a line, a page.
 const clamp = (value, low, high) => Math.min(Math.max(value, low), high);
 
 export class Viewer {
   picture = null;
   points = [];
+  aimed = false; // Whether the cursor has moved since the image appeared or a point was picked.
 
   constructor(stage, loupe, onPick) {
     Object.assign(this, { stage, loupe });
     let press = null;
+    let lastClick = { x: 0, y: 0, time: -Infinity };
     stage.addEventListener("pointerdown", (event) => {
       if (event.button !== 0) return;
       press = { x: event.offsetX, y: event.offsetY, left: this.left, top: this.top, dragged: false };
@@ -23,25 +28,40 @@ export class Viewer {
         press.dragged ||= Math.hypot(dx, dy) > DRAG_PIXELS;
         if (press.dragged) Object.assign(this, { left: press.left + dx, top: press.top + dy });
       }
-      this.point(event);
+      if (this.point(event) && (event.movementX || event.movementY)) this.aimed = true;
       this.draw();
     });
     stage.addEventListener("pointerup", (event) => {
-      if (press && !press.dragged && this.point(event)) onPick(this.cursor);
+      if (press && !press.dragged) {
+        const isNear = Math.hypot(press.x - lastClick.x, press.y - lastClick.y) < DRAG_PIXELS;
+        const isDouble = isNear && event.timeStamp - lastClick.time < DOUBLE_CLICK_MS;
+        if (!isDouble) onPick(this.point(event) ? this.cursor : null);
+        lastClick = { x: press.x, y: press.y, time: isDouble ? lastClick.time : event.timeStamp };
+        this.aimed = false;
+      }
       press = null;
     });
     stage.addEventListener("wheel", (event) => {
       event.preventDefault();
       this.point(event);
-      this.zoom(event.deltaY < 0 ? 1.25 : 0.8);
+      const pixels = event.deltaY * WHEEL_UNITS[event.deltaMode] * (event.ctrlKey ? 4 : 1); // A pinch sets ctrlKey.
+      this.zoom(Math.exp(-pixels * ZOOM_PER_WHEEL_PIXEL));
     }, { passive: false });
     new ResizeObserver(() => this.fit()).observe(stage);
   }
 
   show(picture) {
     this.picture = picture;
+    this.aimed = false;
     this.cursor = picture && { x: picture.width >> 1, y: picture.height >> 1 };
     this.fit();
+  }
+
+  // The cursor, once for each time that it was aimed.
+  takeCursor() {
+    const at = this.aimed ? this.cursor : null;
+    this.aimed = false;
+    return at;
   }
 
   // Puts the cursor under the pointer, and says whether that is on the image.
@@ -57,6 +77,7 @@ export class Viewer {
   // A step is one pixel of the screen or of the image, whichever is larger.
   move(dx, dy) {
     if (!this.picture) return;
+    this.aimed = true;
     const step = Math.max(1, Math.round(1 / this.scale));
     this.cursor = {
       x: clamp(this.cursor.x + dx * step, 0, this.picture.width - 1),

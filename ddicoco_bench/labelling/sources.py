@@ -1,0 +1,84 @@
+"""An image's colours from its points or from its mask."""
+
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass, field
+
+import numpy as np
+from numpy.typing import ArrayLike
+from PIL import Image
+
+from ddicoco_bench.errors import InputError, some
+from ddicoco_bench.files.images import UPRIGHT, StoredFile, open_image, read_image
+from ddicoco_bench.files.outputs import Kind, signature
+from ddicoco_bench.labelling.masks import mask_of
+from ddicoco_bench.labelling.picking import coloured
+from ddicoco_bench.labelling.points import Label
+from ddicoco_bench.labelling.preview import points_view, regions_view
+from ddicoco_bench.labelling.regions import Flags, Photograph, Regions, find_regions, open_photograph
+
+METHODS = ("points", "mask", "found")  # In order of trust.
+FOUND_MASK = Kind.signed("found mask")
+# Colour differences, in levels of the channel that differs most.
+NO_DIFFERENCE, CLEAR_DIFFERENCE = 4, 25
+
+
+@dataclass(frozen=True, eq=False)
+class Measurement:
+    """The lesion's and the skin's colour, or else the reason why there are none."""
+
+    colours: ArrayLike = np.nan
+    method: str = ""
+    reason: str = ""
+    confidence: float = np.nan  # Of a found lesion, from 0 to 1.
+    view: Callable[[], Image.Image] | None = field(default=None, repr=False)  # For the preview.
+
+
+def from_points(file: StoredFile, label: Label) -> Measurement:
+    is_finished = label.skipped is None and label.next_region is None
+    colours = (coloured(label, file) if is_finished else label).colours()
+    return Measurement(colours, "points", view=lambda: points_view(read_image(file, srgb=True), label))
+
+
+def from_mask(file: StoredFile, masks: list[StoredFile]) -> Measurement:
+    photograph, mask, method = open_masked(file, masks)
+    regions = find_regions(photograph, mask)
+    colours = regions.colours()
+    _check_placement(photograph, mask, colours)
+    return Measurement(colours, method, view=lambda: regions_view(photograph.image, regions))
+
+
+def open_masked(file: StoredFile, masks: list[StoredFile]) -> tuple[Photograph, Flags, str]:
+    """The photograph, its mask, and the method: a mask that we found and saved is still a found one."""
+    if len(masks) != 1:
+        raise InputError(f"several masks: {some(masks)}" if masks else "the mask is missing")
+    photograph, stored = open_photograph(file), open_image(masks[0])
+    method = "found" if stored.info.get("Software") == signature(FOUND_MASK.name) else "mask"
+    return photograph, mask_of(stored, photograph.image.size), method
+
+
+def _check_placement(photograph: Photograph, mask: Flags, colours: ArrayLike) -> None:
+    """Refuse a mask that may lie the wrong way round on its photograph."""
+    own = _difference(colours)
+    if photograph.orientation in UPRIGHT and (
+        turned := _turned(photograph, mask, UPRIGHT[photograph.orientation])
+    ):
+        other = turned.colours()
+        is_same = np.abs(np.subtract(other, colours)).max() < NO_DIFFERENCE
+        if not (is_same or own > 2 * _difference(other)):
+            raise InputError("the mask may have been drawn before the photograph was turned upright")
+    if own < NO_DIFFERENCE:
+        options = filter(None, (_turned(photograph, mask, turn) for turn in Image.Transpose))
+        if any(_difference(regions.colours()) > CLEAR_DIFFERENCE for regions in options):
+            raise InputError("the mask lies on plain skin, and would fit if it were turned or flipped")
+
+
+def _turned(photograph: Photograph, mask: Flags, turn: Image.Transpose) -> Regions | None:
+    turned = np.asarray(Image.fromarray(mask).transpose(turn))
+    with suppress(InputError):
+        return find_regions(photograph, turned) if turned.shape == mask.shape else None
+    return None
+
+
+def _difference(colours: ArrayLike) -> float:
+    return float(np.abs(np.diff(np.asarray(colours), axis=0)).max())
