@@ -3,7 +3,7 @@
 import os
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any, TypedDict, Unpack
+from typing import Any, TypedDict, Unpack
 
 import pandas as pd
 
@@ -21,9 +21,6 @@ from ddicoco_bench.reporting.results import Comparison, ModelTable, Result, tabu
 from ddicoco_bench.scoring.comparison import differences, shared_layout
 from ddicoco_bench.scoring.model import ScoredModel
 from ddicoco_bench.scoring.scorer import grade
-
-if TYPE_CHECKING:
-    from torch import nn
 
 Model = PredictionSource | Result | Predictions
 
@@ -158,43 +155,38 @@ def agreement(a: TableSource, b: TableSource) -> Agreement:
 
 
 def predict(
-    model: "nn.Module | PathLike",
+    model: object,
     *,
     benchmark: BenchmarkSource = None,
     annotations: PathLike | None = None,
-    images: PathLike | None = None,
+    images: object = None,
     batch_size: int = 32,
     precision: str = "auto",
     image_size: int | None = None,
     mean: Sequence[float] | None = None,
     std: Sequence[float] | None = None,
-    malignant: Sequence[int] | None = None,
+    processor: object = None,
+    malignant: str | Sequence[int | str] | None = None,
 ) -> pd.DataFrame:
-    """Run a model over a benchmark's images, and return what `score` takes. It needs the `train` extra.
+    """Run a model over a benchmark's images, and return what `score` takes.
 
-    A checkpoint brings its own preprocessing, and runs at `precision`. One fine-tuned on this benchmark
-    scores only its held-out fold.
+    The model is a training folder or checkpoint; a timm, `hf-hub:` or `transformers` model, by name or as
+    an object; any torch module; or a callable, which takes a list of upright RGB Pillow images and returns
+    one score an image. All but the callable need the `train` extra. `images` is a folder, a zip or the
+    prepared dataset.
 
-    A module is copied and run in fp32 on whole images, resized to `image_size` and normalised by `mean`
-    and `std`: by default those of its timm config, or else ImageNet's at 224 pixels. It returns one
-    score an image, or one logit a class; with more than two, `malignant` lists the malignant classes.
+    >>> darkness = lambda images: [-image.convert("L").getextrema()[0] for image in images]
+    >>> len(predict(darkness, benchmark="ddicoco-demo"))
+    480
     """
-    from ddicoco_bench.extras import require_train_extra
+    from ddicoco_bench.inference.pictures import Pictures
+    from ddicoco_bench.inference.prediction import predict_tasks, tasks_for
+    from ddicoco_bench.inference.scorers import ModelOptions, scorers_for
 
-    require_train_extra()
-    from ddicoco_bench.training.prediction import predict_on
-
-    return predict_on(
-        model,
-        load_benchmark(benchmark, annotations=annotations),
-        images=images,
-        batch_size=batch_size,
-        precision=precision,
-        image_size=image_size,
-        mean=mean,
-        std=std,
-        malignant=malignant,
-    )
+    loaded = load_benchmark(benchmark, annotations=annotations)
+    pictures = Pictures(loaded, images)
+    scorers = scorers_for(model, ModelOptions(precision, image_size, mean, std, processor, malignant))
+    return predict_tasks(tasks_for(scorers, loaded, pictures), pictures, batch_size)
 
 
 def _named_models(models: Any, split: str | None, reading: Reading) -> list[tuple[str, object]]:

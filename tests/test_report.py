@@ -11,6 +11,7 @@ from sklearn.metrics import roc_auc_score
 
 from ddicoco_bench import agreement, compare, score, table, write_report
 from ddicoco_bench.scoring.details import FALSE_POSITIVE_RATES
+from ddicoco_bench.training.record import BenchmarkRecord
 
 HOSTILE = "=1+1<script>document.title='run'</script> 50% \\input{x} $a_b$"
 
@@ -151,9 +152,13 @@ def test_latex_compiles_and_fits_the_page(reports, tmp_path):
 
 
 def write_run(folder, benchmark, timm_name, rows=None):
-    settings = {"recipe": {"timm_name": timm_name}, "init": "imagenet", "weights": "hub"}
+    stages = dict.fromkeys(("isic", "finetune"), {"epochs": 1, "learning_rate": 0.1})  # noqa: RUF024
+    recipe = {"timm_name": timm_name, "image_size": 32, "batch_size": 8, **stages}
+    settings = {"init": "imagenet", "weights": "hub", "seeds": 5, "precision": "auto"}
+    settings["recipe"] = recipe | {"augmentation": {"min_area": 1, "brightness": 0}}
+    settings["benchmark"] = BenchmarkRecord.of(benchmark).model_dump()
+    record = {"schema": 2, "settings": settings, "environments": []}
     (folder / "finetune").mkdir(parents=True)
-    record = {"schema": 2, "settings": settings | {"benchmark": {"table_sha256": benchmark.fingerprint}}}
     (folder / "run.json").write_text(json.dumps(record))
     tuned = drawn_scores(benchmark).assign(held_out_fold=benchmark.table["fold"])
     return saved(tuned[:rows], folder / "finetune" / "predictions.csv")

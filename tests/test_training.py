@@ -12,6 +12,7 @@ import pytest
 from drawing import COMMAND, write_benchmark
 from PIL import Image
 from sklearn.utils.class_weight import compute_class_weight
+from tiny_runs import TINY, arguments
 
 torch = pytest.importorskip("torch", reason="needs the train extra")
 
@@ -20,48 +21,11 @@ from ddicoco_bench.files.images import list_files
 from ddicoco_bench.training import hardware, loop
 from ddicoco_bench.training.batches import augment, draw_changes
 from ddicoco_bench.training.checkpoints import load_checkpoint, save_checkpoint
+from ddicoco_bench.training.choosing import load_recipe
 from ddicoco_bench.training.image_cache import cache_images
 from ddicoco_bench.training.loop import Images, Trainer, class_weights
 from ddicoco_bench.training.model import Classifier
-from ddicoco_bench.training.recipe import load_recipe
 from ddicoco_bench.training.stage import hold_out
-
-TINY = ["--model", "test_resnet", "--image-size", "32", "--batch-size", "8", "--precision", "fp32"]
-
-
-def draw_images(folder, names, labels, seed):
-    """Malignant images are the redder ones."""
-    folder.mkdir(parents=True)
-    rng = np.random.default_rng(seed)
-    for name, label in zip(names, labels, strict=True):
-        pixels = rng.integers(150, size=(40, 50, 3)) + np.array([100 * label, 30, 30])
-        Image.fromarray(pixels.astype(np.uint8)).save(folder / f"{name}.png")
-
-
-@pytest.fixture(scope="module")
-def small(tmp_path_factory):
-    folder, labels = tmp_path_factory.mktemp("small"), np.arange(63) % 2
-    ids = [f"b{number:02d}" for number in range(63)]
-    draw_images(folder / "images", ids, labels, 0)
-    paths = [f"images/{name}.png" for name in ids]
-    return write_benchmark(folder, image_id=ids, label=labels, path=paths, fold=np.arange(63) % 5)
-
-
-@pytest.fixture
-def isic(tmp_path):
-    ids, labels = [f"ISIC_{number:02d}" for number in range(40)], np.arange(40) % 2
-    draw_images(tmp_path / "isic" / "ISIC_2019_Training_Input", ids, labels, 1)
-    others = dict.fromkeys(["BCC", "AK", "BKL", "DF", "VASC", "SCC"], 0)
-    truth = pd.DataFrame({"image": ids, "MEL": labels, "NV": 1 - labels, **others})
-    truth.to_csv(tmp_path / "isic" / "ISIC_2019_Training_GroundTruth.csv", index=False)
-    return tmp_path / "isic"
-
-
-def arguments(benchmark, out, *options):
-    """`options` take the place of the tiny model's own."""
-    pairs = zip(TINY[::2], TINY[1::2], strict=True)
-    tiny = [part for pair in pairs if pair[0] not in options for part in pair]
-    return ["baseline", *tiny, "--random-weights", "--benchmark", benchmark.folder, "--out", out, *options]
 
 
 def stamps(folder):
@@ -126,7 +90,7 @@ def test_fine_tuning_keeps_learned_statistics_but_not_random_ones(cli, small, is
 
 @pytest.mark.parametrize("frozen", [True, False])
 def test_a_batch_in_parts_trains_as_a_whole_one(small, monkeypatch, frozen):
-    recipe = load_recipe("test_resnet", image_size=32, batch_size=21)
+    recipe = load_recipe("test_resnet", image_size=32, batch_size=21).model_copy(update={"optimizer": "sgd"})
     schedule = recipe.finetune.model_copy(update={"freeze_batch_norm": frozen})
     cache = cache_images(list_files(small.folder / "images"), 32)
     images = Images(cache, np.arange(63), small.table["label"].to_numpy())
@@ -148,7 +112,8 @@ def test_a_batch_in_parts_trains_as_a_whole_one(small, monkeypatch, frozen):
     torch.testing.assert_close(in_parts, whole, rtol=1e-4, atol=1e-5)
 
 
-def test_a_recipe_and_a_run_of_version_1_go_on_as_they_were(cli, small, isic, tmp_path):
+@pytest.mark.parametrize("version", [1, 2])
+def test_an_earlier_recipe_and_run_go_on_as_they_were(cli, small, isic, tmp_path, version):
     (recipe := tmp_path / "recipe.TOML").write_text(
         'schema = 1\ntimm_name = "test_resnet"\nimage_size = 32\nbatch_size = 8\n'
         "[isic]\nepochs = 1\nlearning_rate = 0.01\n[finetune]\nepochs = 2\nlearning_rate = 0.03\n"
@@ -160,8 +125,11 @@ def test_a_recipe_and_a_run_of_version_1_go_on_as_they_were(cli, small, isic, tm
     unbroken = (out / "finetune" / "predictions.csv").read_text()
     shutil.rmtree(out / "models" / "fold0")
     shutil.rmtree(out / "finetune")
-    record = json.loads((out / "run.json").read_text()) | {"schema": 1}
-    for stage in ("isic", "finetune"):
+    record = json.loads((out / "run.json").read_text()) | {"schema": version}
+    del record["settings"]["probe"], record["settings"]["first_seed"], record["environments"][0]["batch_norm"]
+    for added in ("optimizer", "frozen_share", "test_flips"):
+        del record["settings"]["recipe"][added]
+    for stage in ("isic", "finetune") if version == 1 else ():
         del record["settings"]["recipe"][stage]["freeze_batch_norm"]
     (out / "run.json").write_text(json.dumps(record))
 
@@ -217,7 +185,10 @@ def test_two_processes_predict_each_image_once(small, isic, tmp_path):
     subprocess.run(
         [*launch, "-m", "ddicoco_bench", *options], check=True, capture_output=True, env=environment
     )
-    assert json.loads((tmp_path / "run" / "run.json").read_text())["environments"][0]["processes"] == 2
+    assert (
+        json.loads((tmp_path / "run" / "run.json").read_text())["environments"][0]["batch_norm"]
+        == "each process"
+    )
     alone = predict(tmp_path / "run" / "models" / "isic0", benchmark=small, precision="fp32")
     pd.testing.assert_frame_equal(pd.read_csv(tmp_path / "run" / "ood" / "predictions.csv"), alone, atol=1e-5)
 
@@ -255,9 +226,9 @@ def test_refusals_say_what_to_do(cli, small, tmp_path, monkeypatch):
     ]
     (tmp_path / "w.safetensors").write_text("cut short")
     assert "--random-weights" in cli(*command, "--weights", tmp_path / "w.safetensors", status=1).stderr
-    assert "There is no model 'nope'" in cli(*command, "--model", "nope", status=1).stderr
+    assert "There is no model 'nope'" in cli("baseline", "--model", "nope", *command[3:], status=1).stderr
     assert not (tmp_path / "run").exists()
-    assert "not written by this command" in cli(*command, "--out", tmp_path, status=1).stderr
+    assert "not written by this command" in cli(*command[:-1], tmp_path, status=1).stderr
     assert (
         "not a checkpoint"
         in cli("predict", tmp_path / "w.safetensors", "--benchmark", small.folder, status=1).stderr
@@ -270,8 +241,10 @@ def test_a_users_own_module(small):
     module = torch.nn.Sequential(
         torch.nn.AdaptiveAvgPool2d(1), torch.nn.Flatten(), torch.nn.Dropout()
     ).bfloat16()
-    with pytest.raises(InputError, match="3 outputs"):
+    with pytest.raises(InputError, match="a guess would give wrong scores"):
         predict(module, benchmark=small, image_size=16)
+    with pytest.raises(InputError, match="3 outputs"):
+        predict(module, benchmark=small, image_size=16, mean=[0] * 3, std=[1] * 3)
     table = predict(module, benchmark=small, image_size=16, mean=[0] * 3, std=[1] * 3, malignant=[0])
     means = np.array([np.mean(Image.open(small.folder / path), axis=(0, 1)) for path in small.table["path"]])
     np.testing.assert_allclose(table["score"], torch.tensor(means / 255).softmax(1)[:, 0], atol=1e-3)
@@ -286,7 +259,7 @@ def test_the_head_stays_in_fp32():
     assert len(logits[:, 1].unique()) == 64
 
 
-@pytest.mark.parametrize("name", ["inceptionv3", "effnetv2", "swinv2"])
+@pytest.mark.parametrize("name", ["inceptionv3", "effnetv2", "swinv2", "fast"])
 def test_each_recipe_builds_its_model(name):
     recipe = load_recipe(name)
     model = Classifier(recipe.timm_name, recipe.image_size)
@@ -338,7 +311,7 @@ def test_checkpoints_round_trip_and_later_ones_are_refused(tmp_path):
     weights = {"w": torch.rand(2, 3, 4, 5).contiguous(memory_format=torch.channels_last)}
     save_checkpoint(path := tmp_path / "m.safetensors", weights, {"seed": 3})
     tensors, notes = load_checkpoint(path)
-    assert (torch.equal(tensors["w"], weights["w"]), notes) == (True, {"schema": 1, "seed": 3})
-    save_checkpoint(path, weights, {"schema": 2})
+    assert (torch.equal(tensors["w"], weights["w"]), notes) == (True, {"schema": 2, "seed": 3})
+    save_checkpoint(path, weights, {"schema": 3})
     with pytest.raises(InputError, match="later release"):
         load_checkpoint(path)

@@ -3,8 +3,16 @@ from pathlib import Path
 from typing import Any
 
 import click
+from click.core import ParameterSource
 
-from ddicoco_bench.cli.options import PATH, TRACK, benchmark_options, images_option, precision_option
+from ddicoco_bench.cli.options import (
+    PATH,
+    TRACK,
+    benchmark_options,
+    device_option,
+    images_option,
+    precision_option,
+)
 
 NO_PATIENTS = (
     "This benchmark names no patients, so one patient's images may lie in both the training and the test "
@@ -14,16 +22,23 @@ NO_PATIENTS = (
 
 @click.command("baseline")
 @click.option(
-    "--model", required=True, help="inceptionv3, effnetv2, swinv2, a timm name, a recipe file or a run.json."
+    "--model",
+    required=True,
+    help="fast, inceptionv3, effnetv2, swinv2, a timm or hub name, a recipe file or a run.json.",
 )
 @click.option("--out", type=PATH, help="The run's folder; the same command resumes it [default: runs/MODEL].")
 @click.option("--track", type=TRACK, help="Only this track [default: both].")
+@click.option("--probe", is_flag=True, help="Fit only a linear head, on the frozen encoder.")
 @click.option(
-    "--init", type=click.Choice(["isic", "imagenet"]), default="isic", help="imagenet skips ISIC and ood."
+    "--init",
+    type=click.Choice(["isic", "imagenet"]),
+    help="imagenet skips ISIC and ood [default: isic, but for a probe without --isic].",
 )
+@click.option("--seeds", type=click.IntRange(1, 100), help="ISIC models to train [default: 5].")
 @click.option(
-    "--seeds", type=click.IntRange(1, 100), default=5, show_default=True, help="ISIC models to train."
+    "--runs", type=click.IntRange(1, 100), help="Fine-tuning runs; a folder can gain more [default: 1]."
 )
+@click.option("--seed", type=click.IntRange(0, 10**8), help="The first seed [default: 0].")
 @click.option("--fold", type=click.IntRange(0, 4), help="Fine-tune only this fold.")
 @click.option("--epochs", type=click.IntRange(1), help="Of both stages [default: the recipe's].")
 @click.option("--learning-rate", type=float, help="Of both stages [default: the recipe's].")
@@ -35,19 +50,17 @@ NO_PATIENTS = (
 @click.option("--random-weights", is_flag=True, help="Start from random weights, not ImageNet's.")
 @click.option("--compile/--no-compile", "compiled", default=None, help="[default: for long runs on a GPU]")
 @precision_option
+@device_option
 @images_option
 @benchmark_options
-def command(model: str, track: str | None, init: str, fold: int | None, **options: Any) -> None:
+def command(model: str, track: str | None, fold: int | None, **options: Any) -> None:
     """Train on ISIC 2019, fine-tune on each fold, and score both."""
     from ddicoco_bench.extras import require_train_extra
     from ddicoco_bench.training.requirements import require_sources
 
-    if track == "ood" and (init == "imagenet" or fold is not None):
-        raise click.UsageError(
-            "--track ood is the ISIC models' track: it takes neither --init imagenet nor --fold."
-        )
-    if options["weights"] and options["random_weights"]:
-        raise click.UsageError("Give --weights or --random-weights, not both.")
+    is_lone_probe = options["probe"] and not options["isic"] and track != "ood"
+    init = options["init"] or ("imagenet" if is_lone_probe else "isic")
+    _refuse_idle_options(init, track, options)
     require_train_extra()
     images, isic = options["images"], options["isic"] if init == "isic" else None
     require_sources(
@@ -56,22 +69,25 @@ def command(model: str, track: str | None, init: str, fold: int | None, **option
 
     from ddicoco_bench.api import score
     from ddicoco_bench.benchmark.loading import load_benchmark
-    from ddicoco_bench.training.experiment import Experiment, Settings
-    from ddicoco_bench.training.recipe import load_recipe
+    from ddicoco_bench.training.choosing import load_recipe
+    from ddicoco_bench.training.experiment import Experiment, Request
 
     recipe = load_recipe(
         model, **{key: options[key] for key in ("epochs", "learning_rate", "batch_size", "image_size")}
     )
     choices = {
-        key: options[key] for key in ("seeds", "isic_subset", "weights", "random_weights", "precision")
+        key: options[key]
+        for key in ("probe", "seeds", "isic_subset", "weights", "random_weights", "precision")
     }
     benchmark = load_benchmark(options["benchmark"], annotations=options["annotations"])
-    out = options["out"] or _default_folder(Path(model))
+    out = options["out"] or _default_folder(Path(model), options["probe"])
     tracks = [track] if track else ["ood", "finetune"] if isic and fold is None else ["finetune"]
-    experiment = Experiment(Settings(recipe, isic=isic, **choices), benchmark, images, out)
+    experiment = Experiment(
+        Request(recipe, isic=isic, first_seed=options["seed"] or 0, **choices), benchmark, images, out
+    )
     if not benchmark.has_patients and "finetune" in tracks and experiment.accelerator.is_main_process:
         click.echo(NO_PATIENTS, err=True)
-    files = experiment.run(tracks, fold, compiled=options["compiled"])
+    files = experiment.run(tracks, fold, runs=options["runs"] or 1, compiled=options["compiled"])
     if experiment.accelerator.is_main_process:
         results = (
             score(file, benchmark=benchmark, allow_missing=fold is not None) for file in files.values()
@@ -83,9 +99,41 @@ def command(model: str, track: str | None, init: str, fold: int | None, **option
     experiment.accelerator.end_training()
 
 
-def _default_folder(model: Path) -> Path:
+def _refuse_idle_options(init: str, track: str | None, options: dict[str, Any]) -> None:
+    """Each rule has when it applies, the options that would then do nothing, and why."""
+    rules = [
+        (
+            options["probe"],
+            "seeds runs seed",
+            "a probe always comes out the same; drop --probe for runs that differ",
+        ),
+        (
+            options["probe"],
+            "epochs learning_rate compiled",
+            "a probe is fitted in one step; drop --probe to train",
+        ),
+        (
+            init == "imagenet",
+            "seeds",
+            "it counts ISIC models, and --init imagenet has none. --runs repeats fine-tuning",
+        ),
+        (init == "imagenet", "isic isic_subset", "--init imagenet skips ISIC. Use --init isic"),
+        (track == "ood", "runs fold", "--track ood does no fine-tuning. --seeds sets its number of runs"),
+        (options["random_weights"], "weights", "--random-weights loads none"),
+    ]
+    context = click.get_current_context()
+    flags = {option.name: option.opts[0] for option in context.command.params}
+    for applies, names, reason in rules:
+        for name in names.split() if applies else ():
+            if context.get_parameter_source(name) is ParameterSource.COMMANDLINE:
+                raise click.UsageError(f"{flags[name]} would have no effect: {reason}.")
+    if track == "ood" and init == "imagenet":
+        raise click.UsageError("--track ood is the ISIC models' track, so it needs --init isic.")
+
+
+def _default_folder(model: Path, is_probe: bool) -> Path:
     from ddicoco_bench.training.record import RECORD_FILE
 
     if model.name == RECORD_FILE:
         return model.parent
-    return Path("runs", re.sub(r"[^\w.-]", "_", model.name.removesuffix(".toml")))
+    return Path("runs", re.sub(r"[^\w.-]", "_", model.name.removesuffix(".toml")) + "-probe" * is_probe)

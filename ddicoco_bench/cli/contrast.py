@@ -3,7 +3,14 @@ from typing import Any
 
 import click
 
-from ddicoco_bench.cli.options import PATH, command_line, force_option, table_option, write_table
+from ddicoco_bench.cli.options import (
+    PATH,
+    command_line,
+    device_option,
+    force_option,
+    table_option,
+    write_table,
+)
 
 
 @click.command("contrast")
@@ -17,6 +24,7 @@ from ddicoco_bench.cli.options import PATH, command_line, force_option, table_op
 )
 @click.option("--save-masks", type=PATH, metavar="FOLDER", help="Also write the found lesions as masks.")
 @table_option
+@device_option
 @force_option
 @click.option("--cut", type=float, help="Contrast above this is high [default: the median].")
 @click.option(

@@ -1,5 +1,6 @@
 """Options that several commands share."""
 
+import os
 import shlex
 from collections.abc import Callable, Sequence
 from functools import partial
@@ -36,6 +37,13 @@ precision_option = click.option(
     default="auto",
     help="[default: bf16 where native]",
 )
+device_option = click.option(
+    "--device",
+    type=click.Choice(["auto", "cpu"]),
+    expose_value=False,
+    callback=lambda _context, _option, device: device and os.environ.update(DDICOCO_DEVICE=device),
+    help="cpu keeps the model off the GPU [env: DDICOCO_DEVICE].",
+)
 root_option = click.option(
     "--root", type=PATH, default=".", help="The clone that holds submissions/ [default: here]."
 )
@@ -62,6 +70,15 @@ def benchmark_options(command: Command) -> Command:
     """`--benchmark` and `--annotations`, for `load_benchmark(benchmark, annotations=annotations)`."""
     help_text = "A folder with manifest.csv, in place of DDI-CoCo."
     return click.option("--benchmark", type=PATH, help=help_text)(annotations_option(command))
+
+
+def model_options(command: Command) -> Command:
+    """How to run a model over the images."""
+    batch = click.option("--batch-size", type=click.IntRange(1), default=32, show_default=True)
+    malignant = click.option(
+        "--malignant", metavar="A,B,C", help="The model's malignant classes, by name or number."
+    )
+    return batch(malignant(precision_option(device_option(images_option(command)))))
 
 
 def _for_each_model(models: int, values: Sequence[str], subject: str) -> list[Any]:

@@ -8,7 +8,7 @@ import click
 from ddicoco_bench.cli.options import PATH, Command, force_option, json_option
 
 if TYPE_CHECKING:
-    from ddicoco_bench import Comparison, ModelTable, Result
+    from ddicoco_bench.reporting.results import Comparison, ModelTable, Result
 
 
 def output_options(command: Command) -> Command:

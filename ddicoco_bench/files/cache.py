@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import re
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -10,11 +11,33 @@ from platformdirs import user_cache_path
 from ddicoco_bench.errors import InputError
 
 TIMEOUT_SECONDS = 20
+PARTS = {
+    "images": "Resized images for training, one file for each image set and size",
+    "found": "What the lesion finder has measured, so that it can resume",
+    "downloads": "The annotations, and leaderboard entries' runs",
+    "ddicoco": "The dataset, if `load` prepared one here",
+}
+# Only these files are ever deleted, as DDICOCO_CACHE may name a folder that holds others.
+_REBUILT = re.compile(r"(images|found)/[0-9a-f]{24}\.(u8|json|jsonl|lock)|images/\.partial-[^/]+/[^/]+")
 
 
 def cache_folder() -> Path:
     """`DDICOCO_CACHE`, or the user's cache. It may not exist yet."""
     return Path(os.environ.get("DDICOCO_CACHE") or user_cache_path("ddicoco-bench")).expanduser()
+
+
+def part_size(name: str) -> int:
+    return sum(file.stat().st_size for file in (cache_folder() / name).rglob("*") if file.is_file())
+
+
+def clear_cache() -> int:
+    """Delete what can be made again offline, and return its bytes."""
+    freed = 0
+    for file in [file for name in ("images", "found") for file in (cache_folder() / name).rglob("*")]:
+        if _REBUILT.fullmatch(file.relative_to(cache_folder()).as_posix()):
+            freed += file.stat().st_size
+            file.unlink()
+    return freed
 
 
 def sha256_of(path: Path) -> str:

@@ -20,7 +20,7 @@ SIDE = 336
 USUAL_SKIN = np.array([205, 170, 155])
 POSSIBLE, LIKELY, CERTAIN = 0.15, 0.4, 0.8  # Chances at which outlines are drawn.
 LEAST_STRENGTH = 0.7  # The mean chance inside a lesion that is trusted.
-MOST_DOUBT = 0.2
+MOST_DOUBT = 0.1  # About a tenth of the contrast.
 RIVAL_SHARE = 0.5  # A second blot this strong, beside the first, could be the lesion.
 # A lesion under this share of the photograph's side is looked at again, in a frame of so many times its size.
 SMALL, CLOSER_FRAME, LEAST_CLOSER_SIDE = 0.12, 4.5, 120

@@ -5,13 +5,13 @@ import json
 import threading
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
+from importlib.metadata import version
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import numpy as np
 from PIL import Image, ImageOps
 
-from ddicoco_bench import __version__
 from ddicoco_bench.files.atomic import write_file
 from ddicoco_bench.files.cache import cache_folder
 from ddicoco_bench.files.images import StoredFile
@@ -75,7 +75,9 @@ class Journal:
     """What was found in a folder's images, in the cache. A file that changes is looked at again."""
 
     def __init__(self, images: Path) -> None:
-        key = hashlib.sha256(f"{__version__} {images.resolve()!r}".encode() + HEAD_FILE.read_bytes())
+        key = hashlib.sha256(
+            f"{version('ddicoco-bench')} {images.resolve()!r}".encode() + HEAD_FILE.read_bytes()
+        )
         self._path = cache_folder() / "found" / f"{key.hexdigest()[:24]}.jsonl"
         self._known: dict[str, Measurement] = {}
         for line in self._path.read_bytes().splitlines() if self._path.is_file() else ():

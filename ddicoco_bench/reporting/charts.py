@@ -81,14 +81,23 @@ def forest(
 
 
 def grouped_points(
-    axes: Axes, places: Sequence[str], series: Mapping[str, Sequence[Interval | None]], axis: str = ""
+    axes: Axes,
+    places: Sequence[str],
+    series: Mapping[str, Sequence[Interval | None]],
+    axis: str = "",
+    runs: Mapping[str, Sequence[Sequence[float]]] | None = None,
 ) -> None:
-    """AUCs with their intervals, side by side at each place. Those without a value say so."""
+    """AUCs with their intervals, side by side at each place. Those without a value say so.
+
+    `runs` has each run's own AUC, laid out as `series` is. They are drawn as small dots.
+    """
     for index, (name, intervals) in enumerate(series.items()):
         colour, marker, _ = look_of(name)
         at = np.arange(len(places)) + 0.2 * (index - (len(series) - 1) / 2)
         value, errors = _points(intervals)
         axes.errorbar(at, value, errors, fmt=marker, color=colour, capsize=3, label=name)
+        for x, own in zip(at, runs[name], strict=True) if runs else ():
+            axes.plot(np.full(len(own), x + 0.07), own, ".", color=colour, markersize=3, alpha=0.7)
         for x in at[np.isnan(value)]:
             word = "missing" if intervals[round(x)] is None else "too few"
             place = {"ha": "center", "va": "center", "transform": axes.get_xaxis_transform()}

@@ -1,9 +1,9 @@
 """The HTML report: one file, with nothing loaded from outside and no patient's image."""
 
 from base64 import b64encode
+from importlib.metadata import version
 from pathlib import Path
 
-from ddicoco_bench import __version__
 from ddicoco_bench.errors import InputError, kind
 from ddicoco_bench.files.atomic import write_file
 from ddicoco_bench.files.outputs import Kind, check_outputs, signature
@@ -49,7 +49,7 @@ def write_report(
             tables=result.tables(whole=True),
             image=_image_address,
             generator=signature(REPORT.name),
-            version=__version__,
+            version=version("ddicoco-bench"),
         )
         write_file(file, html)
     write_exports(exports)

@@ -16,6 +16,7 @@ from ddicoco_bench.reporting.style import figure_style
 from ddicoco_bench.reporting.terminal import bullets
 from ddicoco_bench.reporting.text_table import TextTable, table_text
 from ddicoco_bench.reporting.wording import SYNTHETIC
+from ddicoco_bench.scoring.plan import ALL
 from ddicoco_bench.scoring.values import Interval
 from ddicoco_bench.training.finished import Run
 
@@ -42,6 +43,11 @@ def write_reproduction(
     tables = ({"counts": _counts(benchmark)} if benchmark.contrast else {}) | {
         f"{track}_{factor}": _table(models, track, factor, is_ddi) for track in STAGES for factor in FACTORS
     }
+    if spreads := {
+        f"{track}_runs": table for track in STAGES if (table := _spread_table(models, track)).rows
+    }:
+        tables |= spreads
+        notes.append("In the figures, small dots are single runs.")
     frames = {
         name: pd.DataFrame(table.rows, columns=[table.title, *table.header]) for name, table in tables.items()
     }
@@ -80,6 +86,20 @@ def _auc(run: Run | None, track: str, group: str) -> Interval | None:
     return groups[group].auc if group in groups else Interval() if groups else None
 
 
+def _run_aucs(run: Run | None, track: str, group: str) -> list[float]:
+    return run.results[track].details.run_aucs.get(group, []) if run and track in run.results else []
+
+
+def _spread_table(models: Models, track: str) -> TextTable:
+    rows = [
+        [name, title, str(len(aucs)), f"{min(aucs):.3f}", f"{max(aucs):.3f}"]
+        for name, run in models.items()
+        for group, title in ({ALL: "All images"} | GROUPS).items()
+        if (aucs := _run_aucs(run, track, group))
+    ]
+    return TextTable(f"{STAGES[track]}, over runs", ["AUC in", "Runs", "Lowest", "Highest"], rows)
+
+
 def _counts(benchmark: Benchmark) -> TextTable:
     table, rows = benchmark.table, []
     for level in CONTRAST.levels:
@@ -111,7 +131,10 @@ def _figures(models: Models) -> dict[str, Figure]:
         figures[factor] = Figure((max(WIDTH, 2.6 * len(models)), 3.6), layout="constrained")
         for axes, track in zip(figures[factor].subplots(1, 2, sharey=True), STAGES, strict=True):
             series = {GROUPS[group]: [_auc(run, track, group) for run in models.values()] for group in groups}
-            grouped_points(axes, list(models), series, STAGES[track])
+            runs = {
+                GROUPS[group]: [_run_aucs(run, track, group) for run in models.values()] for group in groups
+            }
+            grouped_points(axes, list(models), series, STAGES[track], runs)
     for index, (name, run) in enumerate(models.items()):
         # The paper draws this for InceptionV3, which therefore shows even when it is missing.
         if run or index == 0:

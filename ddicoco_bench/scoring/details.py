@@ -50,6 +50,7 @@ class Details:
     bands: list[Band]
     contrast_histogram: Histogram | None
     diagnoses: list[Diagnosis]
+    run_aucs: dict[str, list[float]]  # Each run's own AUC in each group, if there are several.
 
 
 class DetailLayout:
@@ -94,7 +95,14 @@ class DetailLayout:
                     self._diagnoses, rates.values(), aucs, strict=True
                 )
             ],
+            self._run_aucs(model),
         )
+
+    def _run_aucs(self, model: ScoredModel) -> dict[str, list[float]]:
+        if (each_run := model.estimates["auc"].each_run) is None:
+            return {}
+        index, groups = self._layout.auc.index, self._layout.plan.groups
+        return {key: each_run[:, at].tolist() for key, at in index.items() if groups[key].is_reported}
 
     def _roc_curves(self, model: ScoredModel) -> dict[str, list[float]]:
         measure, curves = self._layout.auc, {}

@@ -86,6 +86,7 @@ class Estimates:
     patient_covariance: Floats  # What new patients would change, with these runs held fixed.
     training_noise: tuple[TrainingNoise, ...]  # What new runs would add: one for each model that shows it.
     independent_runs: float  # How many runs with unrelated errors these are worth: from 1 to their number.
+    each_run: Floats | None = None  # Runs by estimates, if there are several runs.
 
     @classmethod
     def over_runs(cls, design: Design, runs: Iterable[tuple[Floats, Influence]]) -> "Estimates":
@@ -109,7 +110,7 @@ class Estimates:
         # Pooled over the groups, since a small one may by luck hold no image that every run gets wrong.
         of_one_run, of_all = (matrix.diagonal() @ design.trials**2 for matrix in (own_total / count, of_mean))
         worth = min(of_one_run / of_all, count) if of_all > 0 else 1
-        return cls(design, np.mean(values, axis=0), mean_influence, of_mean, noise, worth)
+        return cls(design, np.mean(values, axis=0), mean_influence, of_mean, noise, worth, np.array(values))
 
     def minus(self, other: "Estimates") -> "Estimates":
         """Paired differences from a model that was trained apart, and scored under the same design."""

@@ -45,5 +45,6 @@ def augment(images: Tensor, changes: Tensor) -> Tensor:
     x = changes[:, 0, None] * steps + changes[:, 1, None]
     y = changes[:, 2, None] * steps + changes[:, 3, None]
     grid = torch.stack(torch.broadcast_tensors(x[:, None, :], y[:, :, None]), dim=-1)
-    cropped = functional.grid_sample(images, grid, padding_mode="border", align_corners=False)
+    # Keeping to the pixels' centres is border padding, which torch lacks on Apple's GPUs.
+    cropped = functional.grid_sample(images, grid.clamp(1 / size - 1, 1 - 1 / size), align_corners=False)
     return (cropped * changes[:, 4, None, None, None]).clamp(max=1)

@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -14,6 +13,7 @@ from ddicoco_bench.files.images import StoredFile
 from ddicoco_bench.progress import tell
 from ddicoco_bench.training.image_cache import ImageCache, cache_images
 from ddicoco_bench.training.loop import Images
+from ddicoco_bench.training.record import IsicRecord
 
 _SUBSET = "--isic-subset trains on the others, and the run's record says so"
 
@@ -22,7 +22,7 @@ _SUBSET = "--isic-subset trains on the others, and the run's record says so"
 class IsicImages:
     images: Images
     lesions: pd.Series
-    record: dict[str, Any]
+    record: IsicRecord
 
 
 def cache_all(files: list[StoredFile], size: int) -> ImageCache:
@@ -53,14 +53,14 @@ def cache_isic(folder: Path, size: int, *, subset: bool, test_images: ImageCache
     for fault in faults:
         tell(f"Left out of ISIC 2019: {fault}")
     used = (digests != "").to_numpy() & ~leaked
-    record = {
-        "listed": len(present),
-        "used": int(used.sum()),
-        "malignant": int(table["label"][used].sum()),
-        "subset": bool(used.sum() < ISIC_IMAGES),
-        "images_sha256": cache.checksum,
-        "table_sha256": table_checksum(table),
-    }
+    record = IsicRecord(
+        listed=len(present),
+        used=int(used.sum()),
+        malignant=int(table["label"][used].sum()),
+        subset=bool(used.sum() < ISIC_IMAGES),
+        images_sha256=cache.checksum,
+        table_sha256=table_checksum(table),
+    )
     return IsicImages(
         Images(cache, used.nonzero()[0], table["label"].to_numpy()[used]), table["lesion"][used], record
     )

@@ -34,8 +34,8 @@ def read_runs(places: Sequence[Path], benchmark: Benchmark) -> tuple[list[Run], 
     runs, others = [], []
     fingerprints = {benchmark.fingerprint, benchmark.as_formerly_split().fingerprint}
     for folder in sorted(path.parent for path in records.values()):
-        settings = read_run(folder)["settings"]
-        if settings["benchmark"]["table_sha256"] not in fingerprints:
+        settings = read_run(folder).settings
+        if settings.benchmark.table_sha256 not in fingerprints:
             others.append(folder)
             continue
         files = {track: folder / track / "predictions.csv" for track in TRACKS}
@@ -45,16 +45,18 @@ def read_runs(places: Sequence[Path], benchmark: Benchmark) -> tuple[list[Run], 
             if file.exists()
         }
         departures = {
-            "random weights": settings["weights"] == "random",
-            "no ISIC training": settings["init"] != "isic",
-            "a subset of ISIC": settings.get("isic", {}).get("subset"),
+            "random weights": settings.weights == "random",
+            "no ISIC training": settings.init != "isic",
+            "a linear probe": settings.probe,
+            "not the paper's optimiser": settings.recipe.optimizer != "sgd" and not settings.probe,
+            "a subset of ISIC": settings.isic and settings.isic.subset,
             "folds not finished": not all(result.complete for result in scored.values()),
         }
         finished = {track: result for track, result in scored.items() if result.complete}
         runs.append(
             Run(
                 folder,
-                settings["recipe"]["timm_name"],
+                settings.recipe.timm_name,
                 [key for key in departures if departures[key]],
                 finished,
             )

@@ -1,12 +1,21 @@
 """What this machine does fastest."""
 
 import ctypes
+import os
 import platform
+import shutil
+from collections.abc import Callable
+from typing import TypeVar
 
+import numpy as np
 import torch
 from accelerate import Accelerator, PartialState
+from accelerate.utils import gather_object
+from numpy.typing import NDArray
 
 from ddicoco_bench.devices import uses_cpu
+
+Outcome = TypeVar("Outcome")
 
 
 def processes() -> PartialState:
@@ -24,6 +33,25 @@ def start_training() -> Accelerator:
         libc.mallopt(-4, 0)
         libc.mallopt(-1, -1)
     return accelerator
+
+
+def can_compile(device: torch.device) -> bool:
+    """Compiling for a GPU needs Triton, which Windows and GPUs before Volta lack, and a C compiler."""
+    from torch.utils._triton import has_triton
+
+    has_compiler = any(map(shutil.which, (os.environ.get("CC", "cc"), "gcc", "clang")))
+    return device.type == "cuda" and has_compiler and has_triton()
+
+
+def can_share_batch_norm(accelerator: Accelerator) -> bool:
+    """torch takes a batch's statistics over all processes only on CUDA."""
+    return accelerator.num_processes > 1 and accelerator.device.type == "cuda"
+
+
+def over_processes(work: Callable[[NDArray[np.intp]], Outcome], rows: NDArray[np.intp]) -> list[Outcome]:
+    """Each process's outcome for its share of the rows. There is no padding, so each row is done once."""
+    place = processes()
+    return gather_object([work(np.array_split(rows, place.num_processes)[place.process_index])])
 
 
 def device_name(device: torch.device) -> str:

@@ -38,6 +38,10 @@ class ImageCache:
             image[:] = pixels[row]
 
 
+def as_square(image: Image.Image, size: int) -> Image.Image:
+    return image.resize((size, size), Image.Resampling.BICUBIC)
+
+
 def cache_images(files: Sequence[StoredFile], size: int) -> ImageCache:
     """Each whole image resized to a square. A file that changes gives a new cache."""
     key = hashlib.sha256(f"{VERSION} {size}".encode())
@@ -66,7 +70,7 @@ def cache_images(files: Sequence[StoredFile], size: int) -> ImageCache:
 def _build(files: Sequence[StoredFile], size: int, path: Path) -> dict[str, list[str]]:
     def decode(file: StoredFile) -> tuple[bytes, str, str | None]:
         try:
-            image = read_image(file, at_least=size).resize((size, size), Image.Resampling.BICUBIC)
+            image = as_square(read_image(file, at_least=size), size)
             return image.tobytes(), hashlib.sha256(file.read_bytes()).hexdigest()[:16], None
         except InputError as error:
             return bytes(size * size * 3), "", str(error)

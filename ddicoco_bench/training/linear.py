@@ -1,15 +1,21 @@
-"""Logistic regression on a few features an image, fitted fold by fold."""
+"""Logistic regression on features of the images."""
 
 import numpy as np
 import pandas as pd
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 from sklearn.linear_model import LogisticRegression
+from sklearn.metrics import log_loss
 from sklearn.model_selection import PredefinedSplit, cross_val_predict
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
+from ddicoco_bench.benchmark.folds import assign_folds
 from ddicoco_bench.benchmark.table import Benchmark
 from ddicoco_bench.predictions.runs import prediction_rows
+
+# The inverse strengths of regularisation to try, on features scaled to a total variance of 1.
+PROBE_CS = (0.3, 1, 3, 10, 30, 100)
+INNER_FOLDS = 4
 
 
 def held_out_predictions(benchmark: Benchmark, features: ArrayLike) -> pd.DataFrame:
@@ -22,3 +28,24 @@ def held_out_predictions(benchmark: Benchmark, features: ArrayLike) -> pd.DataFr
         model, np.asarray(features, float), benchmark.labels, cv=folds, method="predict_proba"
     )
     return prediction_rows(benchmark.table, chances[:, 1].round(6), 0, "finetune")
+
+
+def fit_probe(features: NDArray, labels: NDArray[np.int64], patients: pd.Series) -> tuple[NDArray, float]:
+    """Weights and a bias for the raw features. The strength is chosen by folds of these patients alone."""
+    centre, spread = features.mean(axis=0), (features.std(axis=0) + 1e-6) * np.sqrt(features.shape[1])
+    scaled, inner = (features - centre) / spread, assign_folds(patients, labels, INNER_FOLDS)
+    held_out = np.full((len(PROBE_CS), len(labels)), 0.5)
+    for fold in np.unique(inner):
+        train, model = inner != fold, _probe(PROBE_CS[0])
+        for row, strength in enumerate(PROBE_CS if len(np.unique(labels[train])) == 2 else ()):
+            model.set_params(C=strength).fit(scaled[train], labels[train])
+            held_out[row, ~train] = model.predict_proba(scaled[~train])[:, 1]
+    balance = 1 / np.bincount(labels)[labels]
+    losses = [log_loss(labels, chances, sample_weight=balance) for chances in held_out]
+    model = _probe(PROBE_CS[int(np.argmin(losses))]).fit(scaled, labels)
+    weights = model.coef_[0] / spread
+    return weights, float(model.intercept_[0] - weights @ centre)
+
+
+def _probe(strength: float) -> LogisticRegression:
+    return LogisticRegression(C=strength, class_weight="balanced", max_iter=500, warm_start=True)

@@ -7,15 +7,16 @@ from dataclasses import dataclass
 import numpy as np
 import torch
 from accelerate import Accelerator
-from accelerate.utils import broadcast, gather_object
+from accelerate.utils import broadcast
 from numpy.typing import NDArray
+from timm.layers import convert_sync_batchnorm
 from torch import Tensor
 from torch.nn import functional
 
 from ddicoco_bench.errors import InputError
 from ddicoco_bench.progress import progress
 from ddicoco_bench.training.batches import augment, draw_changes, read_batches
-from ddicoco_bench.training.hardware import processes
+from ddicoco_bench.training.hardware import can_share_batch_norm, over_processes, processes
 from ddicoco_bench.training.image_cache import ImageCache
 from ddicoco_bench.training.model import Classifier
 from ddicoco_bench.training.recipe import Recipe, Schedule
@@ -23,6 +24,8 @@ from ddicoco_bench.training.recipe import Recipe, Schedule
 MOMENTUM = 0.9
 MAX_GRADIENT_NORM = 1.0
 WARMUP_SHARE = 0.05
+ADAMW_DECAY = 0.05
+HEAD_BOOST = 10  # Under AdamW, the new head would otherwise take most of a short run to leave zero.
 CPU_PART_SIZE = 8
 
 
@@ -58,6 +61,9 @@ class Trainer:
                 "processes with two images or more each. Set --batch-size."
             )
         self.accelerator, self.model, self.recipe = accelerator, model, recipe
+        model.freeze_first(recipe.frozen_share)
+        if can_share_batch_norm(accelerator):
+            model.backbone = convert_sync_batchnorm(model.backbone)
         self._forward = accelerator.prepare_model(model)
         torch.backends.cudnn.benchmark |= bool(compiled)
         # CUDA graphs replay a step's thousands of small kernels in one launch.
@@ -66,12 +72,17 @@ class Trainer:
             for schedule in compiled
         }
 
-    def new_optimizer(self) -> torch.optim.SGD:
-        return torch.optim.SGD(self.model.parameters(), momentum=MOMENTUM, fused=True)
+    def new_optimizer(self) -> torch.optim.Optimizer:
+        backbone = [parameter for parameter in self.model.backbone.parameters() if parameter.requires_grad]
+        head = list(self.model.head.parameters())
+        if self.recipe.optimizer == "sgd":
+            return torch.optim.SGD([{"params": backbone + head, "boost": 1}], momentum=MOMENTUM, fused=True)
+        groups = [{"params": backbone, "boost": 1}, {"params": head, "boost": HEAD_BOOST}]
+        return torch.optim.AdamW(groups, weight_decay=ADAMW_DECAY, fused=True)
 
     def train_epoch(
         self,
-        optimizer: torch.optim.SGD,
+        optimizer: torch.optim.Optimizer,
         images: Images,
         schedule: Schedule,
         epoch: int,
@@ -98,7 +109,8 @@ class Trainer:
         for step, batch in enumerate(progress(batches, steps, title, hidden=not accelerator.is_main_process)):
             done = (epoch * steps + step + 0.5) / (schedule.epochs * steps)
             rate = min(done / WARMUP_SHARE, 1) * (1 + math.cos(math.pi * done)) / 2
-            optimizer.param_groups[0]["lr"] = schedule.learning_rate * rate
+            for group in optimizer.param_groups:
+                group["lr"] = schedule.learning_rate * rate * group["boost"]
             torch.compiler.cudagraph_mark_step_begin()
             for part in parts:
                 logits = forward(augment(batch[part], changes[step, part]))
@@ -123,36 +135,37 @@ class Trainer:
         return [slice(start, start + size) for start in range(0, count, size)]
 
     def score(self, cache: ImageCache, rows: NDArray[np.intp]) -> NDArray[np.float64]:
-        return score_images(self.model.eval(), cache, rows, self.recipe.batch_size)
+        return chances_of(run_on_images(self.model.eval(), cache, rows, self.recipe.batch_size))
 
 
 @torch.no_grad()
-def score_images(
-    forward: Callable[[Tensor], Tensor],
-    cache: ImageCache,
-    rows: NDArray[np.intp],
-    batch_size: int,
-    malignant: tuple[int, ...] = (1,),
-) -> NDArray[np.float64]:
-    """The chance of the malignant classes or, from a model with one output, that output.
-
-    The processes split the rows without padding, so each is scored exactly once.
-    """
+def run_on_images(
+    forward: Callable[[Tensor], Tensor], cache: ImageCache, rows: NDArray[np.intp], batch_size: int
+) -> Tensor:
+    """The outputs for all the rows, on every process."""
     place = processes()
-    share = np.array_split(rows, place.num_processes)[place.process_index]
-    batches = [share[start : start + batch_size] for start in range(0, len(share), batch_size)]
-    images = read_batches(cache, batches, place.device)
-    hidden = not place.is_main_process
-    outputs = [
-        forward(batch).reshape(len(batch), -1)
-        for batch in progress(images, len(batches), "Scoring", hidden=hidden)
-    ]
-    scores = np.empty(0)
-    if outputs:
-        # In double precision, so that confident scores do not all round to 1.
-        logits = torch.cat(outputs).cpu().double()
-        scores = (logits[:, 0] if logits.shape[1] == 1 else logits.softmax(1)[:, malignant].sum(1)).numpy()
-    scores = np.concatenate(gather_object([scores]))
+    if place.device.type == "cpu":
+        batch_size = min(batch_size, max(CPU_PART_SIZE, torch.get_num_threads()))
+
+    def outputs(share: NDArray[np.intp]) -> list[Tensor]:
+        batches = [share[start : start + batch_size] for start in range(0, len(share), batch_size)]
+        images = progress(
+            read_batches(cache, batches, place.device),
+            len(batches),
+            "Scoring",
+            hidden=not place.is_main_process,
+        )
+        return [forward(batch).cpu() for batch in images]
+
+    parts = [part for own in over_processes(outputs, rows) for part in own]
+    return torch.cat(parts) if parts else torch.empty(0, 2)
+
+
+def chances_of(logits: Tensor, malignant: tuple[int, ...] = (1,)) -> NDArray[np.float64]:
+    """The chance of the malignant classes or, from a model with one output, that output."""
+    # In double precision, so that confident scores do not all round to 1.
+    logits = logits.cpu().double()
+    scores = (logits[:, 0] if logits.shape[1] == 1 else logits.softmax(1)[:, malignant].sum(1)).numpy()
     if not np.isfinite(scores).all():
         raise InputError(
             "The model gives scores that are not finite. If it is training, lower --learning-rate."

@@ -1,14 +1,14 @@
-"""The classifier: a timm backbone and a two-class head."""
+"""The classifier: a backbone and a two-class head."""
 
 from pathlib import Path
-from typing import Any
 
-import timm
 import torch
 from torch import Tensor, nn
 
 from ddicoco_bench.errors import InputError
-from ddicoco_bench.training.recipe import pretrained_config
+from ddicoco_bench.training.backbones import batch_norms, build_backbone, describe
+
+FLIPS = ((), (2,), (3,), (2, 3))
 
 
 class Classifier(nn.Module):
@@ -17,57 +17,57 @@ class Classifier(nn.Module):
     mean: Tensor
     std: Tensor
 
-    def __init__(self, timm_name: str, image_size: int, *, bf16: bool = False, **creation: Any) -> None:
+    def __init__(
+        self,
+        name: str,
+        image_size: int,
+        *,
+        bf16: bool = False,
+        test_flips: bool = False,
+        pretrained: bool = False,
+        weights_file: Path | None = None,
+    ) -> None:
         super().__init__()
-        config = pretrained_config(timm_name)
-        if config.fixed_input_size and image_size != config.input_size[-1]:
-            creation["img_size"] = image_size
-        self.backbone = timm.create_model(timm_name, num_classes=0, **creation)
+        description = describe(name)
+        self.backbone = build_backbone(description, image_size, pretrained=pretrained, file=weights_file)
         try:
             with torch.no_grad():
                 features = self.backbone.eval()(torch.zeros(1, 3, image_size, image_size)).shape[1]
-        except (RuntimeError, AssertionError) as error:
-            raise InputError(f"{timm_name} cannot take images of {image_size} pixels: {error}") from error
+        except (RuntimeError, AssertionError, ValueError) as error:
+            raise InputError(f"{name} cannot take images of {image_size} pixels: {error}") from error
         self.head = nn.Linear(features, 2)
-        self.register_buffer("mean", torch.tensor(config.mean).view(1, 3, 1, 1))
-        self.register_buffer("std", torch.tensor(config.std).view(1, 3, 1, 1))
-        self.bf16 = bf16
+        self.register_buffer("mean", torch.tensor(description.mean).view(1, 3, 1, 1))
+        self.register_buffer("std", torch.tensor(description.std).view(1, 3, 1, 1))
+        self.bf16, self.test_flips = bf16, test_flips
         self.to(memory_format=torch.channels_last)
 
     def forward(self, images: Tensor) -> Tensor:
-        images = ((images - self.mean) / self.std).contiguous(memory_format=torch.channels_last)
+        return self.head(self.features(images))
+
+    def features(self, images: Tensor) -> Tensor:
+        images = (images - self.mean) / self.std
+        flips = FLIPS if self.test_flips and not self.training else FLIPS[:1]
         with torch.autocast(images.device.type, torch.bfloat16, enabled=self.bf16):
-            features = self.backbone(images)
+            views = (images.flip(axes) if axes else images for axes in flips)
+            each = [self.backbone(view.contiguous(memory_format=torch.channels_last)) for view in views]
         # In bf16 the head would round many images to one score, and ties move an AUC.
-        return self.head(features.float())
+        return torch.stack(each).float().mean(0)
+
+    def freeze_first(self, share: float) -> None:
+        """No gradient then flows through those layers, which saves most of their time."""
+        parameters = list(self.backbone.parameters())
+        for parameter in parameters[: int(share * len(parameters))]:
+            parameter.requires_grad_(False)
 
     def freeze_batch_norm(self) -> None:
         """Until the next `train()`, normalise by the stored statistics. Scales and shifts still learn."""
-        for layer in self._batch_norms():
+        for layer in batch_norms(self):
             layer.eval()
 
     @property
     def uses_batch_statistics(self) -> bool:
-        return any(layer.training for layer in self._batch_norms())
-
-    def _batch_norms(self) -> list[nn.Module]:
-        return [module for module in self.modules() if isinstance(module, nn.modules.batchnorm._BatchNorm)]
+        return any(layer.training for layer in batch_norms(self))
 
     def zero_head(self) -> None:
         nn.init.zeros_(self.head.weight)
         nn.init.zeros_(self.head.bias)
-
-
-def pretrained_weights(timm_name: str, image_size: int, file: Path | None) -> dict[str, Tensor]:
-    """ImageNet weights from the hub, or from a local copy. There is no falling back on random ones."""
-    overlay = None if file is None else {"file": str(file)}
-    try:
-        return Classifier(timm_name, image_size, pretrained=True, pretrained_cfg_overlay=overlay).state_dict()
-    except InputError:
-        raise
-    except Exception as error:  # The hub's client, safetensors and pickle each raise their own kinds.
-        raise InputError(
-            f"The pretrained weights of {timm_name} cannot be had: {str(error).strip()[:300]}\n"
-            f"Download them from https://huggingface.co/timm/{timm_name} and give the file to --weights, "
-            "or ask for --random-weights."
-        ) from error

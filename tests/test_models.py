@@ -1,0 +1,200 @@
+"""Probes, several runs, and models of every kind."""
+
+import json
+import os
+import shutil
+
+import numpy as np
+import pandas as pd
+import pytest
+from drawing import write_benchmark
+from PIL import Image
+from sklearn.metrics import roc_auc_score
+from tiny_runs import arguments
+
+torch = pytest.importorskip("torch", reason="needs the train extra")
+
+import timm
+import transformers
+from safetensors.torch import save_file
+
+from ddicoco_bench import InputError, load, predict, prepare, score
+from ddicoco_bench.training.linear import fit_probe
+from ddicoco_bench.training.model import Classifier
+
+
+def photographs(benchmark):
+    return [Image.open(benchmark.folder / path) for path in benchmark.table["path"]]
+
+
+def redness(images):
+    return [np.asarray(image)[..., 0].mean() for image in images]
+
+
+def test_a_probe_encodes_each_image_once_and_writes_both_tracks(cli, small, isic, tmp_path, monkeypatch):
+    encoded, features = [], Classifier.features
+    monkeypatch.setattr(
+        Classifier, "features", lambda *given: encoded.append(len(given[1])) or features(*given)
+    )
+    cli(*arguments(small, out := tmp_path / "run", "--probe", "--isic", isic))
+    assert sum(encoded) == 63 + 40
+    for track in ("ood", "finetune"):
+        result = score(out / track, benchmark=small)
+        assert (result.runs, result.groups["all"].auc.value > 0.9) == (1, True)
+        again = predict(out / track, benchmark=small, precision="fp32")
+        pd.testing.assert_frame_equal(
+            again,
+            pd.read_csv(out / track / "predictions.csv").sort_values("image_id", ignore_index=True),
+            atol=1e-3,
+            check_dtype=False,
+        )
+
+
+def test_a_probe_is_regularised_as_its_data_ask():
+    rng, labels, patients = np.random.default_rng(0), np.arange(200) % 2, pd.Series(range(200))
+    noise = rng.normal(size=(400, 300))
+    telling = 50 + 10 * (noise + np.tile(labels, 2)[:, None] * 0.3)
+    (weights, bias), (idle, _) = (fit_probe(each[:200], labels, patients) for each in (telling, noise))
+    assert np.mean((telling[200:] @ weights + bias > 0) == labels) > 0.95
+    assert (noise[200:] @ idle).std() < 0.3
+
+
+def test_runs_differ_and_can_be_added(cli, small, tmp_path):
+    def run(name, *options):
+        cli(*arguments(small, tmp_path / name, "--init", "imagenet", "--epochs", "1", *options))
+        return pd.read_csv(tmp_path / name / "finetune" / "predictions.csv")
+
+    first, both, second = run("a"), run("a", "--runs", "2"), run("b", "--seed", "1")
+    pd.testing.assert_frame_equal(both, pd.concat([first, second], ignore_index=True))
+    assert score(both, benchmark=small).runs == 2
+    assert json.loads((tmp_path / "a" / "run.json").read_text())["settings"]["seeds"] is None
+    assert len(predict(tmp_path / "a", benchmark=small)) == 2 * 63
+    assert "over runs" in cli("reproduce", tmp_path / "a", "--benchmark", small.folder).stdout
+
+
+@pytest.mark.parametrize(
+    ("options", "advice"),
+    [
+        (["--init", "imagenet", "--seeds", "3"], "--runs"),
+        (["--track", "ood", "--runs", "3"], "--seeds"),
+        (["--probe", "--runs", "3"], "drop --probe"),
+        (["--probe", "--epochs", "3"], "drop --probe"),
+        (["--init", "imagenet", "--isic-subset"], "--init isic"),
+    ],
+)
+def test_an_option_with_no_effect_names_the_right_one(cli, small, tmp_path, options, advice):
+    message = cli(*arguments(small, tmp_path / "run", *options), status=2).stderr
+    assert "no effect" in message
+    assert advice in message
+
+
+@pytest.mark.parametrize("name", ["inception_v3.tv_in1k", "test_vit"])
+def test_weights_load_whole_or_not_at_all(tmp_path, name):
+    size, weights = timm.models.get_pretrained_cfg(name).input_size[-1], timm.create_model(name).state_dict()
+    save_file(weights, file := tmp_path / "w.safetensors")
+    loaded = Classifier(name, size, pretrained=True, weights_file=file).backbone.state_dict()
+    assert all(torch.equal(tensor, weights[key]) for key, tensor in loaded.items())
+    del weights[list(loaded)[3]]
+    for other in (weights, timm.create_model("test_resnet").state_dict()):
+        save_file(other, file)
+        with pytest.raises(InputError):
+            Classifier(name, size, pretrained=True, weights_file=file)
+
+
+def test_training_images_are_known_by_id_after_saving_again(cli, small, tmp_path):
+    cli(*arguments(small, tmp_path / "run", "--probe", "--fold", "0"))
+    table = small.table[1:].drop(columns=["cluster", "fold"])
+    other = write_benchmark(tmp_path / "other", **table.to_dict("list"))
+    (other.folder / "images").mkdir()
+    for path in table["path"]:
+        Image.open(small.folder / path).save(other.folder / path, compress_level=0)
+    with pytest.raises(InputError, match="was fine-tuned on 50 images"):
+        predict(tmp_path / "run", benchmark=other)
+
+
+@pytest.fixture
+def vit(tmp_path):
+    """A `transformers` folder with a processor of its own, whose first class is the malignant one."""
+    torch.manual_seed(0)
+    sizes = {"hidden_size": 16, "num_hidden_layers": 1, "num_attention_heads": 2, "intermediate_size": 16}
+    config = transformers.ViTConfig(image_size=32, patch_size=8, initializer_range=0.5, **sizes)
+    config.id2label = {0: "Malignant", 1: "Benign"}
+    transformers.ViTForImageClassification(config).save_pretrained(tmp_path / "vit")
+    processor = transformers.ViTImageProcessor(size=32, image_mean=[0.2] * 3, image_std=[0.7] * 3)
+    processor.save_pretrained(tmp_path / "vit")
+    return tmp_path / "vit"
+
+
+def test_a_transformers_model_gets_its_own_processor(cli, small, vit, tmp_path):
+    model = transformers.AutoModelForImageClassification.from_pretrained(vit)
+    processor = transformers.AutoImageProcessor.from_pretrained(vit)
+    expected = model(**processor(photographs(small), return_tensors="pt")).logits.softmax(1)[:, 0].detach()
+    for given in (vit, model):
+        np.testing.assert_allclose(predict(given, benchmark=small)["score"], expected, atol=1e-5)
+    unnamed = transformers.ViTForImageClassification(
+        transformers.ViTConfig(**model.config.to_dict() | {"_name_or_path": ""})
+    )
+    with pytest.raises(InputError, match="processor="):
+        predict(unnamed, benchmark=small)
+
+    classifier = Classifier(str(vit), 32, pretrained=True)
+    assert (classifier.mean.mean().item(), classifier.std.mean().item()) == pytest.approx((0.2, 0.7))
+    options = [
+        "--model",
+        vit,
+        "--init",
+        "imagenet",
+        "--fold",
+        "0",
+        "--epochs",
+        "1",
+        "--benchmark",
+        small.folder,
+    ]
+    cli("baseline", *options, "--out", tmp_path / "run")
+    assert len(predict(tmp_path / "run", benchmark=small)) == 13
+
+
+def test_a_repositorys_own_code_is_never_run(small, vit, tmp_path):
+    (vit / "own.py").write_text(f"open({str(tmp_path / 'ran')!r}, 'w')")
+    own = {"AutoConfig": "own.Config", "AutoModelForImageClassification": "own.Model"}
+    (vit / "config.json").write_text(json.dumps({"model_type": "own", "auto_map": own}))
+    with pytest.raises(InputError, match="never run"):
+        predict(vit, benchmark=small)
+    assert not (tmp_path / "ran").exists()
+
+
+def test_a_timm_model_gets_timms_transform(small):
+    model = timm.create_model("test_vit", num_classes=3).eval()
+    transform = timm.data.create_transform(**timm.data.resolve_data_config(model=model))
+    expected = model(torch.stack(list(map(transform, photographs(small))))).softmax(1)[:, [0, 2]].sum(1)
+    np.testing.assert_allclose(
+        predict(model, benchmark=small, malignant="0,2")["score"], expected.detach(), atol=1e-6
+    )
+
+
+def test_a_callable_on_files_or_on_the_prepared_dataset(small, tmp_path):
+    table = predict(redness, benchmark=small, batch_size=10)
+    assert table["score"].tolist() == redness(photographs(small))
+    assert roc_auc_score(small.labels, table["score"]) == 1
+    folder = prepare(out=tmp_path / "set", benchmark=small)
+    fold = load("fold1", path=folder, cache_dir=str(tmp_path / "hub"))
+    pd.testing.assert_frame_equal(predict(redness, benchmark=small, images=fold), table)
+    assert len(predict(redness, benchmark=small, images=fold["test"])) == 13
+    for broken in (
+        lambda images: [1],
+        lambda images: ["high"] * len(images),
+        lambda images: [np.nan] * len(images),
+    ):
+        with pytest.raises(InputError, match="The model"):
+            predict(broken, benchmark=small)
+
+
+def test_the_cache_is_shown_and_cleared(cli, small, tmp_path, monkeypatch):
+    monkeypatch.setenv("DDICOCO_CACHE", str(cache := tmp_path / "cache"))
+    cli(*arguments(small, tmp_path / "run", "--probe", "--fold", "0", "--device", "cpu"))
+    assert os.environ.pop("DDICOCO_DEVICE") == "cpu"
+    shutil.copy(small.folder / "images" / "b00.png", cache / "images")
+    assert "0.2 MB  Resized" in cli("cache").stdout
+    cli("cache", "--clear")
+    assert sorted(file.name for file in (cache / "images").iterdir()) == [".gitignore", "b00.png"]
