@@ -32,7 +32,7 @@ def held_out_predictions(benchmark: Benchmark, features: ArrayLike) -> pd.DataFr
 
 def fit_probe(features: NDArray, labels: NDArray[np.int64], patients: pd.Series) -> tuple[NDArray, float]:
     """Weights and a bias for the raw features. The strength is chosen by folds of these patients alone."""
-    centre, spread = features.mean(axis=0), (features.std(axis=0) + 1e-6) * np.sqrt(features.shape[1])
+    centre, spread = features.mean(axis=0), np.sqrt(features.var(axis=0).sum()) + 1e-9
     scaled, inner = (features - centre) / spread, assign_folds(patients, labels, INNER_FOLDS)
     held_out = np.full((len(PROBE_CS), len(labels)), 0.5)
     for fold in np.unique(inner):
