@@ -23,6 +23,7 @@ from ddicoco_bench.labelling.finding import view_of
 from ddicoco_bench.labelling.images import find_masks, list_images
 from ddicoco_bench.labelling.masks import read_mask
 from ddicoco_bench.labelling.network import FINE, Head, Network
+from ddicoco_bench.labelling.regions import Photograph
 from ddicoco_bench.progress import progress
 
 COPIES, DRAWN, EPOCHS, BATCH = 5, 240, 8, 32
@@ -43,7 +44,7 @@ def photographs(images, masks):
         image = read_image(file, srgb=True)
         try:
             mask = read_mask(own[0], image.size)
-            lesion = prepare_lesion(image, mask)
+            lesion = prepare_lesion(Photograph(image), mask, evenly=True)
         except InputError:
             continue
         yield name, image, Image.fromarray(mask).convert("L").resize(image.size), lesion

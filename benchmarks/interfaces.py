@@ -17,7 +17,8 @@ from measuring import COMMAND, draw_table, run_process, write_benchmark
 from PIL import Image, ImageDraw
 
 DISTINCT_IMAGES = 96
-TRAINING = "--model resnet18 --random-weights --init imagenet --image-size 32 --epochs 1 --fold 0 --out run"
+TINY = "--model resnet18 --random-weights --init imagenet --image-size 32"
+TRAINING = f"{TINY} --epochs 1 --fold 0 --out run"
 JOBS = {
     "--help": ("--help", None),
     "demo": ("demo", None),
@@ -48,7 +49,13 @@ JOBS = {
         "predict run/models/fold0 --benchmark b --out p.csv",
         "predict('run/models/fold0', benchmark='b')",
     ),
+    "baseline --probe": (f"baseline --benchmark b {TINY} --probe --out probe", None),
+    "intervene": (
+        "intervene run --benchmark b --masks masks",
+        "intervene('run', benchmark='b', masks='masks')",
+    ),
     "reproduce": ("reproduce run --benchmark b", None),
+    "cache": ("cache", None),
     "leaderboard": ("leaderboard --benchmark small", None),
     "submit": ("submit small/predictions.csv --name new --track ood --benchmark small", None),
     "check-submission": ("check-submission submissions/new --benchmark small", None),

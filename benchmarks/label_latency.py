@@ -35,6 +35,7 @@ def measure(browser, images, earlier):
         opening, clicks, turns = time.perf_counter() - start, [], []
         for _ in range(7):
             for _ in range(6):
+                page.keyboard.press("ArrowRight")
                 time.sleep(0.3)
                 clicks.append(page.evaluate(TIMED_KEY, ["Enter", "task"]))
             turns.append(page.evaluate(TIMED_KEY, ["Enter", "name"]))

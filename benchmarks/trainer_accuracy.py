@@ -26,7 +26,7 @@ if __name__ == "__main__":
         options = ["--benchmark", benchmark, "--out", run]
         subprocess.run([*command, *options], stdout=subprocess.DEVNULL, check=True)
         print(f"{run.name} labels: AUC", score(run / "finetune", benchmark=benchmark).groups["all"].auc)
-    models = sorted((out / "real" / "models").glob("fold*"))
+    models = sorted((out / "real" / "models").glob("fold?"))
     aucs = {}
     for precision in ("bf16", "fp32"):
         folds = [predict(model, benchmark=real, precision=precision) for model in models]

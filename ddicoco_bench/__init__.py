@@ -11,26 +11,30 @@ from ddicoco_bench.errors import InputError
 __version__ = "0.2.0"
 __all__ = [
     "Agreement", "Benchmark", "Comparison", "Difference", "Gap", "Group", "InputError", "Interval",
-    "ModelTable", "Result", "__version__", "agreement", "compare", "load", "load_benchmark",
-    "measure_contrast", "predict", "prepare", "score", "table", "write_report",
+    "Intervention", "ModelTable", "Result", "__version__", "agreement", "compare", "intervene", "load",
+    "load_benchmark", "measure_contrast", "predict", "prepare", "score", "table", "write_report",
 ]  # fmt: skip
 
 if TYPE_CHECKING:
-    from ddicoco_bench.api import agreement, compare, predict, score, table
+    from ddicoco_bench.api import agreement, compare, score, table
     from ddicoco_bench.benchmark.loading import load_benchmark
     from ddicoco_bench.benchmark.table import Benchmark
     from ddicoco_bench.dataset.loading import load
     from ddicoco_bench.dataset.preparing import prepare
     from ddicoco_bench.labelling.measure import measure_contrast
     from ddicoco_bench.reporting.agreement import Agreement
+    from ddicoco_bench.reporting.intervention import Intervention
     from ddicoco_bench.reporting.report import write_report
     from ddicoco_bench.reporting.results import Comparison, ModelTable, Result
+    from ddicoco_bench.running import intervene, predict
     from ddicoco_bench.scoring.result import Group
     from ddicoco_bench.scoring.values import Difference, Gap, Interval
 else:
     # Imported on first use, so that scoring a file never pays for torch, datasets or matplotlib.
     _NAMES = {
-        "api": ("agreement", "compare", "predict", "score", "table"),
+        "api": ("agreement", "compare", "score", "table"),
+        "running": ("intervene", "predict"),
+        "reporting.intervention": ("Intervention",),
         "benchmark.loading": ("load_benchmark",),
         "benchmark.table": ("Benchmark",),
         "dataset.loading": ("load",),

@@ -5,8 +5,6 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any, TypedDict, Unpack
 
-import pandas as pd
-
 from ddicoco_bench.benchmark.loading import BenchmarkSource, load_benchmark
 from ddicoco_bench.benchmark.table import Benchmark
 from ddicoco_bench.errors import InputError
@@ -152,41 +150,6 @@ def agreement(a: TableSource, b: TableSource) -> Agreement:
     True
     """
     return Agreement(**vars(measure_agreement(a, b)))
-
-
-def predict(
-    model: object,
-    *,
-    benchmark: BenchmarkSource = None,
-    annotations: PathLike | None = None,
-    images: object = None,
-    batch_size: int = 32,
-    precision: str = "auto",
-    image_size: int | None = None,
-    mean: Sequence[float] | None = None,
-    std: Sequence[float] | None = None,
-    processor: object = None,
-    malignant: str | Sequence[int | str] | None = None,
-) -> pd.DataFrame:
-    """Run a model over a benchmark's images, and return what `score` takes.
-
-    The model is a training folder or checkpoint; a timm, `hf-hub:` or `transformers` model, by name or as
-    an object; any torch module; or a callable, which takes a list of upright RGB Pillow images and returns
-    one score an image. All but the callable need the `train` extra. `images` is a folder, a zip or the
-    prepared dataset.
-
-    >>> darkness = lambda images: [-image.convert("L").getextrema()[0] for image in images]
-    >>> len(predict(darkness, benchmark="ddicoco-demo"))
-    480
-    """
-    from ddicoco_bench.inference.pictures import Pictures
-    from ddicoco_bench.inference.prediction import predict_tasks, tasks_for
-    from ddicoco_bench.inference.scorers import ModelOptions, scorers_for
-
-    loaded = load_benchmark(benchmark, annotations=annotations)
-    pictures = Pictures(loaded, images)
-    scorers = scorers_for(model, ModelOptions(precision, image_size, mean, std, processor, malignant))
-    return predict_tasks(tasks_for(scorers, loaded, pictures), pictures, batch_size)
 
 
 def _named_models(models: Any, split: str | None, reading: Reading) -> list[tuple[str, object]]:

@@ -10,7 +10,7 @@ import ddicoco_bench
 NAMES = (
     "score", "Result", "Result.groups_frame", "Result.gaps_frame", "Result.images_frame", "Result.metrics",
     "table", "ModelTable", "compare", "Comparison", "write_report", "load_benchmark", "measure_contrast",
-    "agreement", "predict", "prepare", "load",
+    "agreement", "predict", "intervene", "prepare", "load",
 )  # fmt: skip
 OPENING = """<!-- Written by tests/api_page.py from the docstrings. -->
 # Python API

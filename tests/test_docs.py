@@ -31,17 +31,16 @@ def test_examples_run(page, tmp_path):
     if DATA.is_dir():
         fill_cache()
         shutil.copyfile(REAL_FILE, tmp_path / "predictions.csv")
-        (pad := tmp_path / "pad-ufes-20").mkdir()
-        for part in (DATA / "pad-ufes-20").iterdir():
-            (pad / part.name).symlink_to(part)
+        (pad := tmp_path / "pad-ufes-20" / "images").mkdir(parents=True)
+        shutil.copyfile(DATA / "pad-ufes-20-metadata.csv", pad.parent / "metadata.csv")
+        for image in sorted((DATA / "pad-ufes-20" / "images").iterdir())[::16]:
+            (pad / image.name).symlink_to(image)
     path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
     environment = os.environ | {"PATH": path, "HF_DATASETS_CACHE": str(tmp_path / "hub-cache")}
     for kind, code in examples(page):
-        # Training is cut short, and needs no download.
-        code = re.sub(r"--(epochs|image-size) \d+", "", code)
-        code = re.sub(
-            r"(ddicoco-bench baseline (.*\\\n)*.*)", r"\1 --epochs 1 --image-size 32 --random-weights", code
-        )
+        # Training is cut short, and starts from random weights.
+        code = re.sub(r"--image-size \d+", "", code).replace("--epochs 2", "--epochs 1")
+        code = re.sub(r"(ddicoco-bench baseline (.*\\\n)*.*)", r"\1 --image-size 32 --random-weights", code)
         command = ["bash", "-ec", code] if kind == "sh" else [sys.executable, "-c", code]
         done = subprocess.run(
             command, cwd=tmp_path, env=environment, capture_output=True, text=True, check=False

@@ -18,7 +18,13 @@ import timm
 import transformers
 from safetensors.torch import save_file
 
-from ddicoco_bench import InputError, load, predict, prepare, score
+from ddicoco_bench import InputError, intervene, load, predict, prepare, score
+from ddicoco_bench.benchmark.images import require_images
+from ddicoco_bench.labelling.editing import prepare_lesion
+from ddicoco_bench.labelling.regions import open_photograph
+from ddicoco_bench.training.batches import read_batches
+from ddicoco_bench.training.fading import cache_fades, fade
+from ddicoco_bench.training.image_cache import cache_images
 from ddicoco_bench.training.linear import fit_probe
 from ddicoco_bench.training.model import Classifier
 
@@ -188,6 +194,35 @@ def test_a_callable_on_files_or_on_the_prepared_dataset(small, tmp_path):
     ):
         with pytest.raises(InputError, match="The model"):
             predict(broken, benchmark=small)
+
+
+def test_training_fades_by_the_same_edit_and_each_setting_changes_the_model(cli, demo, tmp_path):
+    files = require_images(demo)[:4]
+    fades, _ = cache_fades(demo.table["image_id"][:4].tolist(), files, 96, demo.folder / "masks")
+    images, changes = (
+        next(read_batches(c, [np.arange(4)], torch.device("cpu"))) for c in (cache_images(files, 96), fades)
+    )
+    photograph, mask = (
+        open_photograph(files[0]),
+        np.asarray(Image.open(demo.folder / "masks" / "demo_0000_mask.png")),
+    )
+    expected = np.asarray(prepare_lesion(photograph, mask).faded(photograph.image, 0.5))
+    np.testing.assert_allclose(
+        fade(images, changes, torch.full([4], 0.5))[0].permute(1, 2, 0) * 255, expected, atol=1.01
+    )
+
+    settings = {
+        "plain": [],
+        "fade": ["--fade", "0.75", "--masks", demo.folder / "masks"],
+        "even": ["--balance-by", "contrast"],
+    }
+    for name, options in settings.items():
+        cli(*arguments(demo, tmp_path / name, "--init", "imagenet", "--fold", "0", "--epochs", "1", *options))
+    assert len({(tmp_path / name / "finetune" / "predictions.csv").read_text() for name in settings}) == 3
+    assert (
+        intervene(tmp_path / "fade", benchmark=demo, masks=demo.folder / "masks").unedited.groups["all"].n
+        == (demo.table["fold"] == 0).sum()
+    )
 
 
 def test_the_cache_is_shown_and_cleared(cli, small, tmp_path, monkeypatch):

@@ -23,7 +23,7 @@ from ddicoco_bench.training.batches import augment, draw_changes
 from ddicoco_bench.training.checkpoints import load_checkpoint, save_checkpoint
 from ddicoco_bench.training.choosing import load_recipe
 from ddicoco_bench.training.image_cache import cache_images
-from ddicoco_bench.training.loop import Images, Trainer, class_weights
+from ddicoco_bench.training.loop import Images, Trainer, loss_weights
 from ddicoco_bench.training.model import Classifier
 from ddicoco_bench.training.stage import hold_out
 
@@ -127,7 +127,7 @@ def test_an_earlier_recipe_and_run_go_on_as_they_were(cli, small, isic, tmp_path
     shutil.rmtree(out / "finetune")
     record = json.loads((out / "run.json").read_text()) | {"schema": version}
     del record["settings"]["probe"], record["settings"]["first_seed"], record["environments"][0]["batch_norm"]
-    for added in ("optimizer", "frozen_share", "test_flips"):
+    for added in ("optimizer", "frozen_share", "test_flips", "fade", "balance_by"):
         del record["settings"]["recipe"][added]
     for stage in ("isic", "finetune") if version == 1 else ():
         del record["settings"]["recipe"][stage]["freeze_batch_norm"]
@@ -273,8 +273,10 @@ def test_other_timm_models_keep_updating_their_statistics():
 def test_class_weights_equal_scikit_learns():
     labels = np.array([0, 0, 0, 1, 0, 1, 0])
     np.testing.assert_allclose(
-        class_weights(labels), compute_class_weight("balanced", classes=np.arange(2), y=labels)
+        loss_weights(labels), compute_class_weight("balanced", classes=np.arange(2), y=labels)[labels]
     )
+    groups = np.array([-1, 0, 0, 0, 3, 3, 3])
+    assert loss_weights(labels, groups).tolist() == [1, 0.75, 0.75, 1.5, 0.75, 1.5, 0.75]
 
 
 def test_validation_shares_no_lesion_with_training():

@@ -41,6 +41,13 @@ def groupings_of(benchmark: Benchmark, by: str | Sequence[str] = ()) -> list[Gro
     return groupings
 
 
+def grouping_named(benchmark: Benchmark, request: str) -> Grouping:
+    """One of the benchmark's own factors, or what `--by` would make of the request."""
+    groupings = groupings_of(benchmark, request)
+    own = (g for g in groupings if column_key(request) in map(column_key, (g.factor.key, g.factor.column)))
+    return next(own, groupings[-1])
+
+
 def _from_levels(factor: Factor, cells: pd.Series) -> Grouping:
     return Grouping(factor, pd.Index([level.value for level in factor.levels]).get_indexer(pd.Index(cells)))
 

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from ddicoco_bench.benchmark.table import Benchmark
+from ddicoco_bench.benchmark.table import DDICOCO, Benchmark
 from ddicoco_bench.errors import InputError, count, raise_faults, some
 from ddicoco_bench.files.ids import match_ids
 from ddicoco_bench.files.images import StoredFile, list_files
@@ -27,6 +27,8 @@ def locate_images(
     if images is None and benchmark.folder and "path" in benchmark.table:
         paths = (benchmark.folder / path for path in benchmark.table["path"])
         return [StoredFile(path) if path.is_file() else None for path in paths]
+    if not (images or benchmark.folder or benchmark.name == DDICOCO):
+        raise InputError("The benchmark has no `path` column, so give its images' folder to images=.")
     if not (source := images or benchmark.folder or os.environ.get("DDICOCO_IMAGES")):
         raise InputError(WHERE_TO_GET_DDI)
     return match_files(benchmark.table["image_id"], Path(source).expanduser())

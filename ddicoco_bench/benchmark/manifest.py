@@ -59,12 +59,11 @@ def load_folder(folder: Path) -> Benchmark:
 def load_frame(frame: pd.DataFrame) -> Benchmark:
     """A manifest in memory, which may hold the columns of a `contrast.csv` too."""
     manifest = read_table(frame, ())
-    if not manifest.find("contrast"):
-        return read_manifest(manifest)
-    benchmark = read_manifest(
-        Table(manifest.name, manifest.cells.drop(columns=manifest.find_all(*CONTRAST_COLUMNS)), manifest.unit)
-    )
-    return replace(benchmark, contrast=attach_contrast(benchmark.table, manifest))
+    has_contrast = manifest.find("contrast") is not None
+    own = manifest.cells.drop(columns=manifest.find_all(*CONTRAST_COLUMNS) if has_contrast else [])
+    benchmark = read_manifest(Table(manifest.name, own, manifest.unit))
+    measure = attach_contrast(benchmark.table, manifest) if has_contrast else None
+    return replace(benchmark, contrast=measure, folder=Path() if "path" in benchmark.table else None)
 
 
 def _find_table(folder: Path, stem: str) -> Path | None:

@@ -10,7 +10,8 @@ from ddicoco_bench.errors import InputError, printable
 
 COMMANDS = (
     "demo", "score", "compare", "table", "manifest", "annotations", "prepare", "baseline", "predict",
-    "reproduce", "submit", "check-submission", "leaderboard", "label", "contrast", "agreement", "cache",
+    "intervene", "reproduce", "submit", "check-submission", "leaderboard", "label", "contrast", "agreement",
+    "cache",
 )  # fmt: skip
 
 

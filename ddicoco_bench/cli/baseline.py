@@ -44,6 +44,13 @@ NO_PATIENTS = (
 @click.option("--learning-rate", type=float, help="Of both stages [default: the recipe's].")
 @click.option("--batch-size", type=click.IntRange(2), help="Over all processes [default: the recipe's].")
 @click.option("--image-size", type=click.IntRange(16), help="[default: the recipe's]")
+@click.option(
+    "--fade", type=click.FloatRange(0, 1), help="In fine-tuning, fade lesions at random by up to this share."
+)
+@click.option("--masks", type=PATH, help="The lesion masks for --fade [default: find the lesions].")
+@click.option(
+    "--balance-by", metavar="FACTOR", help="In fine-tuning, balance the classes within each of its groups."
+)
 @click.option("--isic", type=PATH, envvar="DDICOCO_ISIC", help="ISIC 2019's folder [env: DDICOCO_ISIC].")
 @click.option("--isic-subset", is_flag=True, help="Train on those ISIC images that are there and readable.")
 @click.option("--weights", type=PATH, help="A local file of the ImageNet weights, in place of the download.")
@@ -73,11 +80,15 @@ def command(model: str, track: str | None, fold: int | None, **options: Any) -> 
     from ddicoco_bench.training.experiment import Experiment, Request
 
     recipe = load_recipe(
-        model, **{key: options[key] for key in ("epochs", "learning_rate", "batch_size", "image_size")}
+        model,
+        **{
+            key: options[key]
+            for key in ("epochs", "learning_rate", "batch_size", "image_size", "fade", "balance_by")
+        },
     )
     choices = {
         key: options[key]
-        for key in ("probe", "seeds", "isic_subset", "weights", "random_weights", "precision")
+        for key in ("probe", "seeds", "isic_subset", "masks", "weights", "random_weights", "precision")
     }
     benchmark = load_benchmark(options["benchmark"], annotations=options["annotations"])
     out = options["out"] or _default_folder(Path(model), options["probe"])
@@ -109,7 +120,7 @@ def _refuse_idle_options(init: str, track: str | None, options: dict[str, Any]) 
         ),
         (
             options["probe"],
-            "epochs learning_rate compiled",
+            "epochs learning_rate compiled fade balance_by",
             "a probe is fitted in one step; drop --probe to train",
         ),
         (
@@ -118,7 +129,11 @@ def _refuse_idle_options(init: str, track: str | None, options: dict[str, Any]) 
             "it counts ISIC models, and --init imagenet has none. --runs repeats fine-tuning",
         ),
         (init == "imagenet", "isic isic_subset", "--init imagenet skips ISIC. Use --init isic"),
-        (track == "ood", "runs fold", "--track ood does no fine-tuning. --seeds sets its number of runs"),
+        (
+            track == "ood",
+            "runs fold fade balance_by",
+            "--track ood does no fine-tuning. --seeds sets its number of runs",
+        ),
         (options["random_weights"], "weights", "--random-weights loads none"),
     ]
     context = click.get_current_context()

@@ -44,6 +44,15 @@ device_option = click.option(
     callback=lambda _context, _option, device: device and os.environ.update(DDICOCO_DEVICE=device),
     help="cpu keeps the model off the GPU [env: DDICOCO_DEVICE].",
 )
+threshold_option = click.option(
+    "--threshold", type=float, help="Malignant at or above this score [default: 90% sensitivity]."
+)
+by_option = click.option(
+    "--by",
+    multiple=True,
+    metavar="COLUMN",
+    help="Also group by a manifest column, polarity or delta_e. age:40,60 sets bands. May be repeated.",
+)
 root_option = click.option(
     "--root", type=PATH, default=".", help="The clone that holds submissions/ [default: here]."
 )
@@ -124,14 +133,5 @@ def reading_options(models: int = 1, *, track: bool = True) -> Callable[[Command
 def scoring_options(command: Command) -> Command:
     """The keyword arguments that `score`, `compare` and `table` share, beside `reading_options`."""
     missing = click.option("--allow-missing", is_flag=True, help="Score what is there, marked as incomplete.")
-    threshold = click.option(
-        "--threshold", type=float, help="Malignant at or above this score [default: 90% sensitivity]."
-    )
-    by = click.option(
-        "--by",
-        multiple=True,
-        metavar="COLUMN",
-        help="Also group by a manifest column, polarity or delta_e. age:40,60 sets bands. May be repeated.",
-    )
     cross = click.option("--cross", is_flag=True, help="Split each --by group by contrast and by skin tone.")
-    return threshold(by(cross(missing(benchmark_options(command)))))
+    return threshold_option(by_option(cross(missing(benchmark_options(command)))))

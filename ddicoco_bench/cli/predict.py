@@ -25,12 +25,12 @@ def command(model: str, out: Path | None, force: bool, **options: Any) -> None:
     MODEL is a folder or a checkpoint from `baseline`, a timm or hf-hub: name, or a transformers model. A
     fine-tuned model scores only its held-out fold.
     """
-    from ddicoco_bench.api import predict
     from ddicoco_bench.benchmark.loading import load_benchmark
     from ddicoco_bench.files.outputs import check_outputs
     from ddicoco_bench.inference.pictures import Pictures
     from ddicoco_bench.inference.scorers import checkpoints_in
     from ddicoco_bench.predictions.runs import PREDICTIONS
+    from ddicoco_bench.running import predict
 
     benchmark = load_benchmark(options.pop("benchmark"), annotations=options.pop("annotations"))
     images = (file.path for file in Pictures(benchmark, options["images"]).files)

@@ -1,4 +1,4 @@
-"""The options and the output that `score`, `compare` and `table` share."""
+"""The options and the output that the commands with a result share."""
 
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -8,7 +8,7 @@ import click
 from ddicoco_bench.cli.options import PATH, Command, force_option, json_option
 
 if TYPE_CHECKING:
-    from ddicoco_bench.reporting.results import Comparison, ModelTable, Result
+    from ddicoco_bench.reporting.views import Viewable
 
 
 def output_options(command: Command) -> Command:
@@ -39,7 +39,14 @@ class Output:
         self.export: Path | None = options.pop("export")
         self.force: bool = options.pop("force")
 
-    def show(self, result: "Result | Comparison | ModelTable") -> None:
+    def check_early(self) -> None:
+        """For a command whose work is long: refuse a report's name before it, as well as after."""
+        from ddicoco_bench.files.outputs import check_outputs
+        from ddicoco_bench.reporting.report import REPORT
+
+        check_outputs([(self.report, REPORT)], [], force=self.force)
+
+    def show(self, result: "Viewable") -> None:
         from ddicoco_bench.progress import tell
 
         if self.report or self.export:

@@ -1,5 +1,6 @@
 """The one image reader, over folders and zips. A zip is read in memory and never unpacked."""
 
+import hashlib
 import io
 import os
 import struct
@@ -53,6 +54,9 @@ class StoredFile:
             return "missing"
         status = self.path.stat()
         return repr((str(self.path.resolve()), self.member, status.st_size, status.st_ctime_ns))
+
+    def digest(self) -> str:
+        return hashlib.sha256(self.read_bytes()).hexdigest()[:16]
 
     def read_bytes(self) -> bytes:
         try:

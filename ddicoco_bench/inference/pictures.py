@@ -1,6 +1,5 @@
 """A benchmark's images for a model to score: from files, or from the prepared dataset."""
 
-import hashlib
 import os
 from pathlib import Path
 from typing import Any
@@ -16,6 +15,7 @@ from ddicoco_bench.errors import InputError, kind, some
 from ddicoco_bench.files.ids import match_ids
 from ddicoco_bench.files.images import StoredFile, read_image
 from ddicoco_bench.files.text import TEXT
+from ddicoco_bench.labelling.regions import Photograph, open_photograph
 
 
 class Pictures:
@@ -40,9 +40,15 @@ class Pictures:
         split, position = self._places[row]
         return split[position]["image"].convert("RGB")
 
+    def photograph(self, row: int, least_side: int | None = None) -> Photograph:
+        """The same pixels, with what measuring needs to know of the file."""
+        if self.files:
+            return open_photograph(self.files[row], least_side, srgb=False)
+        return Photograph(self.read(row))
+
     def digests(self) -> set[str]:
         """Of the files' bytes, as a checkpoint notes them. The dataset's files are not the originals."""
-        return {hashlib.sha256(file.read_bytes()).hexdigest()[:16] for file in self.files}
+        return {file.digest() for file in self.files}
 
     def _use_dataset(self, benchmark: Benchmark, dataset: Any) -> None:
         splits = list(dataset.values()) if isinstance(dataset, dict) else [dataset]

@@ -60,13 +60,13 @@ def tasks_for(scorers: list[Scorer], benchmark: Benchmark, pictures: Pictures) -
 
 
 def predict_tasks(tasks: list[Task], pictures: Pictures, batch_size: int) -> pd.DataFrame:
-    if not (isinstance(batch_size, int) and batch_size > 0):
-        raise InputError(f"The batch size is a whole number above 0, not {batch_size!r}.")
     parts = [task.predictions(_scores(task, pictures, batch_size)) for task in tasks]
     return pd.concat(parts).sort_values(["seed", "image_id"], ignore_index=True)
 
 
 def batches(items: Iterable[Item], size: int) -> Iterator[list[Item]]:
+    if not (isinstance(size, int) and size > 0):
+        raise InputError(f"The batch size is a whole number above 0, not {size!r}.")
     items = iter(items)
     while batch := list(islice(items, size)):
         yield batch

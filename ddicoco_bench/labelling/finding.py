@@ -17,6 +17,7 @@ from ddicoco_bench.labelling.regions import Flags, Photograph, Regions, find_reg
 
 HEAD_FILE = Path(__file__).with_name("finder_head.safetensors")
 SIDE = 336
+DECODED_SIDE = 1200  # A large JPEG is decoded at no less than this, which is several times quicker.
 USUAL_SKIN = np.array([205, 170, 155])
 POSSIBLE, LIKELY, CERTAIN = 0.15, 0.4, 0.8  # Chances at which outlines are drawn.
 LEAST_STRENGTH = 0.7  # The mean chance inside a lesion that is trusted.

@@ -16,15 +16,13 @@ from ddicoco_bench.files.atomic import write_file
 from ddicoco_bench.files.cache import cache_folder
 from ddicoco_bench.files.images import StoredFile
 from ddicoco_bench.files.outputs import signed_png
-from ddicoco_bench.labelling.finding import HEAD_FILE, Found, find_lesion
+from ddicoco_bench.labelling.finding import DECODED_SIDE, HEAD_FILE, Found, find_lesion
 from ddicoco_bench.labelling.preview import TILE, regions_view
 from ddicoco_bench.labelling.regions import Photograph, open_photograph
 from ddicoco_bench.labelling.sources import FOUND_MASK, Measurement
 
 if TYPE_CHECKING:
     from ddicoco_bench.labelling.network import Network
-
-DECODED_SIDE = 1200  # A large JPEG is decoded at no less than this, which is several times quicker.
 
 
 class Finder:

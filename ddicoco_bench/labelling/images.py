@@ -1,5 +1,6 @@
 """The images to label, and their masks, by id."""
 
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -53,8 +54,14 @@ def without_contrast(images: dict[str, StoredFile], contrast: TableSource) -> di
 
 
 def find_masks(images: dict[str, StoredFile], source: Path) -> list[list[StoredFile]]:
+    return masks_named(list(images), source, images.values())
+
+
+def masks_named(
+    images: Sequence[str], source: Path, files_read: Iterable[StoredFile]
+) -> list[list[StoredFile]]:
     """Each image's masks: those with its name, with or without `_mask` or `_segmentation`."""
-    photographs = {(file.path.resolve(), file.member) for file in images.values()}
+    photographs = {(file.path.resolve(), file.member) for file in files_read}
     files = [file for file in list_files(source) if (file.path.resolve(), file.member) not in photographs]
     names, ids = _stems(files), pd.Series(list(images), dtype=TEXT)
     whole, bases = (match_ids(each, ids) for each in (names, names.str.replace(_MASK_ENDING, "", regex=True)))

@@ -65,11 +65,11 @@ def measure_contrast(
     inputs = (file.path for job in jobs for file in (job.file, *(job.masks or ())))
     check_outputs(outputs, [points, *inputs], force=force)
     given = [method for method, used in zip(METHODS, (points is not None, masks, find), strict=True) if used]
-    if out and not force:
-        jobs = _with_earlier(jobs, out, given)
+    earlier = _earlier_values(out, given) if out and not force else {}
 
     with open_finder() as finder:
         measured = _measure_all(jobs, finder, Journal(source) if find else None)
+        measured = _filled(jobs, measured, earlier)
         table = _table([job.name for job in jobs], measured, formula, cut)
         if out is not None:
             write_csv(out, table)
@@ -87,24 +87,16 @@ class _Job:
     label: Label | None  # None where that source was not given.
     masks: list[StoredFile] | None
     mask_out: Path | None
-    earlier: Measurement | None = None  # From the output's last version, by a source that is not given now.
 
     def by_person(self) -> Measurement:
-        """By the most trusted of points and mask that gives a value, or else with the most telling reason."""
-        reasons = []
-        if self.label is not None:
-            if not (measured := _attempt(from_points, self.file, self.label)).reason:
-                return measured
-            reasons += [measured.reason] if self.label != Label() or self.masks is None else []
-        if self.earlier and self.earlier.method == "points":
-            return self.earlier
-        if self.masks is not None:
-            if not (measured := _attempt(from_mask, self.file, self.masks)).reason:
-                return measured
-            reasons.append(measured.reason)
-        if self.earlier and not (self.earlier.method == "found" and self.is_skipped):
-            return self.earlier
-        return Measurement(reason=reasons[0] if reasons else "not labelled")
+        """By the more trusted of points and mask that gives a value, or else with the most telling reason."""
+        attempts = []
+        if self.label is not None and (self.label != Label() or self.masks is None):
+            attempts.append(_attempt(from_points, self.file, self.label))
+        if self.masks is not None and all(each.reason for each in attempts):
+            attempts.append(_attempt(from_mask, self.file, self.masks))
+        measured = (each for each in attempts if not each.reason)
+        return next(measured, attempts[0] if attempts else Measurement(reason="not labelled"))
 
     @property
     def is_skipped(self) -> bool:
@@ -137,31 +129,42 @@ def _jobs(
     ]
 
 
-def _with_earlier(jobs: list[_Job], out: Path, given: list[str]) -> list[_Job]:
-    """Adding points for a few images must not wipe the values that masks or the finder gave the rest."""
+def _earlier_values(out: Path, given: list[str]) -> dict[str, Measurement]:
+    """Those in the output's last version that came from a source which is not given now."""
     if not (out.is_file() and out.stat().st_size):
-        return jobs
+        return {}
     rows = read_contrast(read_table(out, ["image_id", "contrast"]))[0].dropna(subset=COLOURS)
-    # A file that names no method is from masks or from points, and is replaced by a new run with masks.
-    methods = rows.get("contrast_method", pd.Series("mask", rows.index))
-    earlier = {
+    # A file that names no method is taken for the masks' when points are added to it, and else replaced.
+    methods = rows.get("contrast_method", pd.Series("mask" if given == ["points"] else "", rows.index))
+    return {
         name: Measurement(colours.reshape(2, 3), method)
         for name, colours, method in zip(rows["image_id"], rows[COLOURS].to_numpy(), methods, strict=True)
         if method in METHODS and method not in given
     }
-    return [replace(job, earlier=earlier.get(job.name)) for job in jobs]
+
+
+def _filled(
+    jobs: list[_Job], measured: list[Measurement], earlier: dict[str, Measurement]
+) -> list[Measurement]:
+    """Adding points for a few images must not wipe the values that masks or the finder gave the rest."""
+    kept = {
+        row: earlier[job.name]
+        for row, job in enumerate(jobs)
+        if measured[row].reason
+        and job.name in earlier
+        and not (job.is_skipped and earlier[job.name].method == "found")
+    }
+    if kept:
+        tell(
+            f"Kept the output's values for {count(len(kept), 'image')}, from other sources. --force drops "
+            "them."
+        )
+    return [kept.get(row, measurement) for row, measurement in enumerate(measured)]
 
 
 def _measure_all(jobs: list[_Job], finder: Finder, journal: Journal | None) -> list[Measurement]:
     """No view is kept, since each holds its photograph."""
-
-    def by_person(job: _Job) -> Measurement:
-        measured = job.by_person()
-        return measured if measured is job.earlier else replace(measured, view=None)
-
-    measured = list(map_on_cores(by_person, jobs, "Measuring"))
-    if kept := sum(own is job.earlier for own, job in zip(measured, jobs, strict=True)):
-        tell(f"Kept the output's values for {count(kept, 'image')}, from other sources. --force drops them.")
+    measured = list(map_on_cores(lambda job: replace(job.by_person(), view=None), jobs, "Measuring"))
     if journal is None:
         return measured
 

@@ -1,7 +1,7 @@
 """The colours of a lesion's interior and of a ring of skin around it."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,7 +9,7 @@ from PIL import Image
 from scipy.ndimage import binary_fill_holes, distance_transform_edt
 
 from ddicoco_bench.errors import InputError
-from ddicoco_bench.files.images import StoredFile, as_srgb, open_image
+from ddicoco_bench.files.images import StoredFile, as_rgb, as_srgb, open_image
 
 Flags = NDArray[np.bool_]
 SAMPLES_PER_RADIUS = 15
@@ -30,17 +30,20 @@ SHARP, LEVEL_OFFSET = 0.2, 30
 
 @dataclass(frozen=True)
 class Photograph:
-    image: Image.Image  # Upright, in sRGB.
+    image: Image.Image  # Upright, in RGB.
     alpha: Image.Image | None = None  # What is transparent is not skin, whatever colour lies under it.
     orientation: int = 1  # How it was stored.
     full_size: tuple[int, int] = (0, 0)  # `image` may have been decoded smaller.
 
 
-def open_photograph(file: StoredFile, at_least: int | None = None) -> Photograph:
+def open_photograph(file: StoredFile, at_least: int | None = None, *, srgb: bool = True) -> Photograph:
     opened = open_image(file, at_least=at_least)
     alpha = opened.convert("RGBA").getchannel("A") if opened.has_transparency_data else None
     return Photograph(
-        as_srgb(opened, file), alpha, opened.info["stored_orientation"], opened.info["full_size"]
+        (as_srgb if srgb else as_rgb)(opened, file),
+        alpha,
+        opened.info["stored_orientation"],
+        opened.info["full_size"],
     )
 
 
@@ -52,6 +55,11 @@ class Regions:
     pixels: NDArray[np.uint8]
     interior: Flags
     ring: Flags
+
+    def of(self, image: Image.Image) -> "Regions":
+        """The same places in an edited copy of the photograph."""
+        pixels = image.resize(self.ring.shape[::-1], Image.Resampling.NEAREST, self.box)
+        return replace(self, pixels=np.asarray(pixels))
 
     def colours(self) -> tuple[NDArray, NDArray]:
         return robust_colour(self.pixels[self.interior]), robust_colour(self.pixels[self.ring])

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -41,20 +41,26 @@ def from_points(file: StoredFile, label: Label) -> Measurement:
 
 
 def from_mask(file: StoredFile, masks: list[StoredFile]) -> Measurement:
-    photograph, mask, method = open_masked(file, masks)
+    _only(masks)  # Before the photograph is decoded for nothing.
+    photograph = open_photograph(file)
+    _, regions, measured = checked_mask(photograph, masks)
+    return replace(measured, view=lambda: regions_view(photograph.image, regions))
+
+
+def checked_mask(photograph: Photograph, masks: list[StoredFile]) -> tuple[Flags, Regions, Measurement]:
+    stored = open_image(_only(masks))
+    mask = mask_of(stored, photograph.image.size)
     regions = find_regions(photograph, mask)
-    colours = regions.colours()
-    _check_placement(photograph, mask, colours)
-    return Measurement(colours, method, view=lambda: regions_view(photograph.image, regions))
+    _check_placement(photograph, mask, colours := regions.colours())
+    # A mask that we found and saved is still a found one.
+    method = "found" if stored.info.get("Software") == signature(FOUND_MASK.name) else "mask"
+    return mask, regions, Measurement(colours, method)
 
 
-def open_masked(file: StoredFile, masks: list[StoredFile]) -> tuple[Photograph, Flags, str]:
-    """The photograph, its mask, and the method: a mask that we found and saved is still a found one."""
+def _only(masks: list[StoredFile]) -> StoredFile:
     if len(masks) != 1:
         raise InputError(f"several masks: {some(masks)}" if masks else "the mask is missing")
-    photograph, stored = open_photograph(file), open_image(masks[0])
-    method = "found" if stored.info.get("Software") == signature(FOUND_MASK.name) else "mask"
-    return photograph, mask_of(stored, photograph.image.size), method
+    return masks[0]
 
 
 def _check_placement(photograph: Photograph, mask: Flags, colours: ArrayLike) -> None:

@@ -1,7 +1,7 @@
 """What the report holds for each kind of result. One template sets them all."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from ddicoco_bench.benchmark.table import DDICOCO
 from ddicoco_bench.errors import count
@@ -9,6 +9,7 @@ from ddicoco_bench.reporting.agreement import Agreement, agreement_chart
 from ddicoco_bench.reporting.answers import CONTRAST_MEANING, SKIN_TONE_MEANING, Answer, write_answers
 from ddicoco_bench.reporting.charts import Chart, forest
 from ddicoco_bench.reporting.figures import INTERVALS, result_charts
+from ddicoco_bench.reporting.intervention import CAVEAT, EDITS_MEANING, Intervention, dose_response
 from ddicoco_bench.reporting.method import PAPER, limits_text, method_text, references
 from ddicoco_bench.reporting.ranking import forest_columns
 from ddicoco_bench.reporting.results import Comparison, ModelTable, Result
@@ -129,6 +130,25 @@ def models_page(table: ModelTable) -> Page:
         [Section("The models", "", ["forest", *table.tables(whole=True)])],
         {"forest": Chart(panels, caption)},
         [_PAIRED + adjustments] if table.differences else [],
+    )
+
+
+def intervention_page(result: Intervention) -> Page:
+    """The unedited model's report, which opens with a section on the edits."""
+    page, chart = result_page(result.unedited), dose_response(result)
+    names = [name for name in result.tables(whole=True) if name.startswith(("edit", "groups_"))]
+    method = (
+        f"{EDITS_MEANING} Each change is paired over images and runs, at the unedited threshold, and the "
+        "overall changes were Holm-adjusted over the edits."
+    )
+    return replace(
+        page,
+        sections=[
+            Section("What happens when the contrast is edited?", CAVEAT, ["dose_response", *names]),
+            *page.sections,
+        ],
+        charts=page.charts | ({"dose_response": chart} if chart.panels else {}),
+        method=[*page.method, method],
     )
 
 

@@ -12,6 +12,7 @@ from ddicoco_bench.reporting import pages
 from ddicoco_bench.reporting.agreement import Agreement
 from ddicoco_bench.reporting.charts import Panel, draw, mark_provisional
 from ddicoco_bench.reporting.exports import Export, export_files, write_exports
+from ddicoco_bench.reporting.intervention import Intervention
 from ddicoco_bench.reporting.results import Comparison, ModelTable, Result
 from ddicoco_bench.reporting.style import figure_bytes
 from ddicoco_bench.reporting.templating import render
@@ -21,7 +22,7 @@ REPORT = Kind("report", f"{signature('report')}|<title>Contrast and skin-tone au
 
 
 def write_report(
-    result: Result | Comparison | ModelTable | Agreement,
+    result: Viewable,
     path: PathLike | None,
     *,
     export: PathLike | None = None,
@@ -63,9 +64,13 @@ def _page_of(result: object) -> pages.Page:
             return pages.comparison_page(result)
         case ModelTable():
             return pages.models_page(result)
+        case Intervention():
+            return pages.intervention_page(result)
         case Agreement():
             return pages.agreement_page(result)
-    raise InputError(f"A report is of what score, compare, table or agreement returns, not {kind(result)}.")
+    raise InputError(
+        f"A report is of what score, compare, table, intervene or agreement returns, not {kind(result)}."
+    )
 
 
 def _image_address(panel: Panel) -> str:

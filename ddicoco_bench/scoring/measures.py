@@ -126,12 +126,13 @@ def auc_measure(sample: Sample, groups: Mapping[str, GroupPlan]) -> Measure[Aucs
 
 
 def rate_measure(
-    sample: Sample, groups: Mapping[str, GroupPlan], counted: Flags, kind: str
+    sample: Sample, groups: Mapping[str, GroupPlan], counted: Flags, kind: str, *, are_binary: bool = True
 ) -> Measure[Rates]:
     """A rate over each group's `counted` images, which are called `kind` in a reason."""
     averages = {key: rate_group(sample, group.members.among(counted)) for key, group in groups.items()}
     reasons = {key: _unmeasurable(average, kind) for key, average in averages.items()}
-    return Measure(Rates([averages[key] for key in groups if not reasons[key]]), groups, reasons, counted)
+    rates = Rates([averages[key] for key in groups if not reasons[key]], are_binary=are_binary)
+    return Measure(rates, groups, reasons, counted)
 
 
 def _too_few(images: int, kind: str, where: str = "") -> str | None:

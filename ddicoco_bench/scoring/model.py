@@ -31,12 +31,21 @@ class Threshold:
 
 
 class ScoredModel:
-    def __init__(self, predictions: Predictions, layout: Layout, threshold: float | None = None) -> None:
+    def __init__(
+        self,
+        predictions: Predictions,
+        layout: Layout,
+        threshold: float | None = None,
+        *,
+        like: "ScoredModel | None" = None,
+    ) -> None:
+        """With `like`, its thresholds are used."""
         self.predictions, self.layout = predictions, layout
         self.runs = predictions.runs[:, predictions.scored.cumsum()[layout.rows] - 1]
         sample = layout.sample
         self.rankings = [Ranking(scores, sample.labels, sample.folds) for scores in self.runs]
-        self.threshold, thresholds = self._thresholds(threshold)
+        self._calling: tuple[Threshold, Floats] = like._calling if like else self._thresholds(threshold)
+        self.threshold, thresholds = self._calling
         self.called = called_positive(sample, self.runs, thresholds)  # Runs by images.
         self.is_right = self.called == sample.labels
         # For each image, the share of runs that call it wrongly.

@@ -61,9 +61,9 @@ class Aucs:
         self.design = Design(parts, [group.trials for group in groups])
 
     def estimate(self, runs: Iterable[Ranking]) -> Estimates:
-        return Estimates.over_runs(self.design, map(self._one_run, runs))
+        return Estimates.over_runs(self.design, map(self.one_run, runs))
 
-    def _one_run(self, ranking: Ranking) -> tuple[Floats, Influence]:
+    def one_run(self, ranking: Ranking) -> tuple[Floats, Influence]:
         aucs, influence = [], []
         for group in self.groups:
             negative, positive = group.negative, group.positive

@@ -112,6 +112,17 @@ class Estimates:
         worth = min(of_one_run / of_all, count) if of_all > 0 else 1
         return cls(design, np.mean(values, axis=0), mean_influence, of_mean, noise, worth, np.array(values))
 
+    @classmethod
+    def of_changes(
+        cls, design: Design, runs: Iterable[tuple[tuple[Floats, Influence], tuple[Floats, Influence]]]
+    ) -> "Estimates":
+        """After minus before, where each run is scored both ways. What the two share of its noise cancels."""
+        changes = (
+            (after - before, [ours - theirs for ours, theirs in zip(new, old, strict=True)])
+            for (after, new), (before, old) in runs
+        )
+        return cls.over_runs(design, changes)
+
     def minus(self, other: "Estimates") -> "Estimates":
         """Paired differences from a model that was trained apart, and scored under the same design."""
         influence = [ours - theirs for ours, theirs in zip(self.influence, other.influence, strict=True)]

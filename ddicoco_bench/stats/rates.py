@@ -55,9 +55,9 @@ class Rates:
         self.design = Design([[group] for group in groups], trials, are_rates=are_binary)
 
     def estimate(self, runs: Iterable[Flags | Floats]) -> Estimates:
-        return Estimates.over_runs(self.design, map(self._one_run, runs))
+        return Estimates.over_runs(self.design, map(self.one_run, runs))
 
-    def _one_run(self, outcomes: Flags | Floats) -> tuple[Floats, Influence]:
+    def one_run(self, outcomes: Flags | Floats) -> tuple[Floats, Influence]:
         rates, influence = [], []
         for group in self.groups:
             rate, of_images = group.mean_and_influence(outcomes.take(group.rows).astype(float))

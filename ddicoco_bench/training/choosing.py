@@ -16,6 +16,8 @@ def load_recipe(
     learning_rate: float | None = None,
     batch_size: int | None = None,
     image_size: int | None = None,
+    fade: float | None = None,
+    balance_by: str | None = None,
 ) -> Recipe:
     """A shipped recipe, a recipe file, a run's record, or any model with settings for its kind."""
     shipped = {path.stem: path for path in sorted(shipped_folder("baselines").glob("*.toml"))}
@@ -25,7 +27,7 @@ def load_recipe(
         fields = read_run(Path(model).parent).settings.recipe.model_dump()
     else:
         fields = _for_any_model(model, f"{', '.join(shipped)}, a recipe file, ")
-    fields |= _given(batch_size=batch_size, image_size=image_size)
+    fields |= _given(batch_size=batch_size, image_size=image_size, fade=fade, balance_by=balance_by)
     for stage in ("isic", "finetune"):
         fields[stage] |= _given(epochs=epochs, learning_rate=learning_rate)
     return validated(Recipe, fields, "The recipe")
@@ -46,5 +48,5 @@ def _for_any_model(name: str, other_choices: str) -> dict:
     }
 
 
-def _given(**settings: float | None) -> dict[str, float]:
+def _given(**settings: object) -> dict[str, object]:
     return {name: value for name, value in settings.items() if value is not None}

@@ -15,8 +15,9 @@ import numpy as np
 import torch
 from filelock import FileLock, Timeout
 
+from ddicoco_bench.benchmark.grouping import grouping_named
 from ddicoco_bench.benchmark.images import require_images
-from ddicoco_bench.benchmark.table import FOLDS, Benchmark
+from ddicoco_bench.benchmark.table import FOLDS, Benchmark, table_checksum
 from ddicoco_bench.devices import uses_bf16
 from ddicoco_bench.errors import InputError
 from ddicoco_bench.files.atomic import write_file
@@ -27,6 +28,7 @@ from ddicoco_bench.predictions.runs import prediction_rows
 from ddicoco_bench.training import hardware
 from ddicoco_bench.training.checkpoints import load_checkpoint, save_checkpoint
 from ddicoco_bench.training.data import cache_all, cache_isic
+from ddicoco_bench.training.fading import cache_fades
 from ddicoco_bench.training.folders import SCORES_FILE, finished_scores, fold_folder, join_scores
 from ddicoco_bench.training.loop import Images, Trainer
 from ddicoco_bench.training.model import Classifier
@@ -58,6 +60,7 @@ class Request:
     seeds: int | None = None
     first_seed: int = 0
     isic_subset: bool = False
+    masks: Path | None = None
     weights: Path | None = None
     random_weights: bool = False
     precision: str = "auto"
@@ -95,16 +98,29 @@ class Experiment:
             benchmark=BenchmarkRecord.of(self.benchmark),
         )
         check_settings(out, settings)  # Before the wait for the images.
-        size = self.recipe.image_size
-        self.cache = cache_all(require_images(self.benchmark, images), size)
+        self.settings = settings.model_copy(update=self._read_data(images))
+
+    def _read_data(self, images: Path | None) -> dict[str, Any]:
+        """Cache all that training reads, and return the settings that record it."""
+        request, size, table = self.request, self.recipe.image_size, self.benchmark.table
+        if request.masks and not self.recipe.fade:
+            raise InputError("--masks would have no effect: they are for --fade.")
+        factor = self.recipe.balance_by
+        self.groups = None if factor is None else grouping_named(self.benchmark, factor).codes
+        files = require_images(self.benchmark, images)
+        self.cache = cache_all(files, size)
         self.isic = request.isic and cache_isic(
             request.isic, size, subset=request.isic_subset, test_images=self.cache
         )
-        data = {
+        self.fades, fades_source = None, None
+        if self.recipe.fade and not request.probe:
+            self.fades, fades_source = cache_fades(table["image_id"].tolist(), files, size, request.masks)
+        return {
             "benchmark": BenchmarkRecord.of(self.benchmark, self.cache.checksum),
             "isic": self.isic and self.isic.record,
+            "fades_sha256": fades_source,
+            "groups_sha256": factor and table_checksum(table[[]].assign(group=self.groups)),
         }
-        self.settings = settings.model_copy(update=data)
 
     def run(
         self, tracks: list[str], fold: int | None = None, *, runs: int = 1, compiled: bool | None = None
@@ -191,7 +207,9 @@ class Experiment:
             raise InputError(
                 f"Without fold {fold}, {self.benchmark.name} lacks malignant or benign images to train on."
             )
-        images = Images(self.cache, table.index.to_numpy(), table["label"].to_numpy())
+        images = Images(
+            self.cache, table.index.to_numpy(), table["label"].to_numpy(), self.fades, self.groups
+        )
         # The folds of one run, and one fold's runs, start from different ISIC models.
         seed, models = self.settings.first_seed + run, self.settings.seeds or FOLDS
         model = (fold + run) % models

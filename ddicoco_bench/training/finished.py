@@ -47,6 +47,8 @@ def read_runs(places: Sequence[Path], benchmark: Benchmark) -> tuple[list[Run], 
         departures = {
             "random weights": settings.weights == "random",
             "no ISIC training": settings.init != "isic",
+            "lesions faded in training": settings.fades_sha256,
+            "classes balanced by group": settings.groups_sha256,
             "a linear probe": settings.probe,
             "not the paper's optimiser": settings.recipe.optimizer != "sgd" and not settings.probe,
             "a subset of ISIC": settings.isic and settings.isic.subset,

@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -44,7 +44,23 @@ def as_square(image: Image.Image, size: int) -> Image.Image:
 
 def cache_images(files: Sequence[StoredFile], size: int) -> ImageCache:
     """Each whole image resized to a square. A file that changes gives a new cache."""
-    key = hashlib.sha256(f"{VERSION} {size}".encode())
+
+    def square(row: int) -> Image.Image:
+        return as_square(read_image(files[row], at_least=size), size)
+
+    return cache_squares(files, size, square, "Caching images")
+
+
+def cache_squares(
+    files: Sequence[StoredFile],
+    size: int,
+    square: Callable[[int], Image.Image],
+    title: str,
+    further_key: str = "",
+    before_building: Callable[[], None] = lambda: None,
+) -> ImageCache:
+    """One square picture for each file. `further_key` stands for whatever else the pictures depend on."""
+    key = hashlib.sha256(f"{VERSION} {size} {further_key}".encode())
     for file in files:
         key.update(file.stamp.encode())
     path = cache_folder() / "images" / f"{key.hexdigest()[:24]}.u8"
@@ -58,7 +74,8 @@ def cache_images(files: Sequence[StoredFile], size: int) -> ImageCache:
             write_file(path.with_name(".gitignore"), "*\n")
             with FileLock(path.with_suffix(".lock")):
                 if not is_built():
-                    write_file(index, json.dumps(_build(files, size, path)))
+                    before_building()
+                    write_file(index, json.dumps(_build(files, size, square, title, path)))
         except OSError as error:
             raise InputError(
                 f"The image cache ({length / 1e9:.1f} GB) cannot be written to {path.parent}: "
@@ -67,17 +84,18 @@ def cache_images(files: Sequence[StoredFile], size: int) -> ImageCache:
     return ImageCache(path, size, **json.loads(index.read_bytes()))
 
 
-def _build(files: Sequence[StoredFile], size: int, path: Path) -> dict[str, list[str]]:
-    def decode(file: StoredFile) -> tuple[bytes, str, str | None]:
+def _build(
+    files: Sequence[StoredFile], size: int, square: Callable[[int], Image.Image], title: str, path: Path
+) -> dict[str, list[str]]:
+    def decode(row: int) -> tuple[bytes, str, str | None]:
         try:
-            image = as_square(read_image(file, at_least=size), size)
-            return image.tobytes(), hashlib.sha256(file.read_bytes()).hexdigest()[:16], None
+            return square(row).tobytes(), files[row].digest(), None
         except InputError as error:
             return bytes(size * size * 3), "", str(error)
 
     digests, faults = [], []
     with atomic_file(path) as draft, draft.open("wb") as out:
-        for pixels, digest, fault in map_on_cores(decode, files, "Caching images"):
+        for pixels, digest, fault in map_on_cores(decode, range(len(files)), title):
             out.write(pixels)
             digests.append(digest)
             faults += [fault] if fault else []

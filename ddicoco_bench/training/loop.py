@@ -1,8 +1,8 @@
 """One epoch of training, and scoring images, on every process at once."""
 
 import math
-from collections.abc import Callable, Collection
-from dataclasses import dataclass
+from collections.abc import Callable, Collection, Iterator
+from dataclasses import dataclass, replace
 
 import numpy as np
 import torch
@@ -16,6 +16,7 @@ from torch.nn import functional
 from ddicoco_bench.errors import InputError
 from ddicoco_bench.progress import progress
 from ddicoco_bench.training.batches import augment, draw_changes, read_batches
+from ddicoco_bench.training.fading import draw_shares, fade
 from ddicoco_bench.training.hardware import can_share_batch_norm, over_processes, processes
 from ddicoco_bench.training.image_cache import ImageCache
 from ddicoco_bench.training.model import Classifier
@@ -36,14 +37,19 @@ class Images:
     cache: ImageCache
     rows: NDArray[np.intp]
     labels: NDArray[np.int64]
+    fades: ImageCache | None = None  # In the cache's rows, if lesions are to be faded.
+    groups: NDArray[np.intp] | None = None  # For each of the cache's rows, if classes are balanced by group.
 
     def __getitem__(self, chosen: NDArray[np.bool_]) -> "Images":
-        return Images(self.cache, self.rows[chosen], self.labels[chosen])
+        return replace(self, rows=self.rows[chosen], labels=self.labels[chosen])
 
 
-def class_weights(labels: NDArray[np.int64]) -> NDArray[np.float64]:
-    """Inverse class frequency, scaled to average 1 over the images."""
-    return len(labels) / (2 * np.bincount(labels, minlength=2))
+def loss_weights(labels: NDArray[np.int64], groups: NDArray[np.intp] | None = None) -> NDArray[np.float64]:
+    """Each image's inverse class frequency within its group. Every group keeps its own share of the loss."""
+    groups = np.zeros_like(labels) if groups is None else np.unique(groups, return_inverse=True)[1]
+    counts = np.bincount(2 * groups + labels, minlength=2 * groups.max() + 2).reshape(-1, 2)
+    per_class = counts.sum(axis=1) / np.count_nonzero(counts, axis=1)
+    return per_class[groups] / counts[groups, labels]
 
 
 class Trainer:
@@ -99,9 +105,15 @@ class Trainer:
         order = np.resize(rng.permutation(len(images.rows)), shape)[share]
         changes = draw_changes(rng, shape, self.recipe.augmentation)[share].to(device)
         labels = torch.tensor(images.labels[order], device=device)
-        weights = torch.tensor(class_weights(images.labels), dtype=torch.float32, device=device)
+        groups = None if images.groups is None else images.groups[images.rows]
+        weights = torch.tensor(loss_weights(images.labels, groups)[order], dtype=torch.float32, device=device)
         parameters, total = list(self.model.parameters()), torch.zeros((), device=device)
-        batches = read_batches(images.cache, list(images.rows[order]), device)
+        batches: Iterator[Tensor] = read_batches(images.cache, list(images.rows[order]), device)
+        if images.fades:
+            shares = torch.tensor(draw_shares(rng, shape, self.recipe.fade)[share], dtype=torch.float32)
+            batches = map(
+                fade, batches, read_batches(images.fades, list(images.rows[order]), device), shares.to(device)
+            )
         self.model.train()
         if schedule.freeze_batch_norm:
             self.model.freeze_batch_norm()
@@ -114,7 +126,10 @@ class Trainer:
             torch.compiler.cudagraph_mark_step_begin()
             for part in parts:
                 logits = forward(augment(batch[part], changes[step, part]))
-                loss = functional.cross_entropy(logits, labels[step, part], weights, reduction="sum")
+                loss = (
+                    functional.cross_entropy(logits, labels[step, part], reduction="none")
+                    @ weights[step, part]
+                )
                 accelerator.backward(loss / len(batch))
                 total += loss.detach()
             accelerator.clip_grad_norm_(parameters, MAX_GRADIENT_NORM)

@@ -27,6 +27,8 @@ class Recipe(Record):
     optimizer: Literal["sgd", "adamw"] = "sgd"
     frozen_share: float = Field(default=0, ge=0, lt=1)  # Of the backbone's tensors, from its input on.
     test_flips: bool = False  # Score each image as the mean over its four flips.
+    fade: float = Field(default=0, ge=0, le=1)  # In fine-tuning, fade lesions at random by up to this share.
+    balance_by: str | None = None  # In fine-tuning, balance the classes within each of this factor's groups.
     isic: Schedule
     finetune: Schedule
     augmentation: Augmentation

@@ -53,6 +53,8 @@ class RunSettings(Record):
     precision: str
     benchmark: BenchmarkRecord
     isic: IsicRecord | None = None
+    fades_sha256: str | None = None  # Of the masks that `recipe.fade` used, or `found`.
+    groups_sha256: str | None = None  # Of the groups that `recipe.balance_by` used.
 
 
 class Environment(Record):

@@ -1,0 +1,68 @@
+"""Fading as an augmentation: each image's change for a whole fade, cached beside the image."""
+
+import hashlib
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+from PIL import Image
+from torch import Tensor
+
+from ddicoco_bench.errors import InputError, count
+from ddicoco_bench.files.cache import sha256_of
+from ddicoco_bench.files.images import StoredFile
+from ddicoco_bench.labelling.editing import prepare_lesion
+from ddicoco_bench.labelling.finding import DECODED_SIDE, HEAD_FILE
+from ddicoco_bench.labelling.lesion_masks import LesionMasks
+from ddicoco_bench.labelling.regions import Photograph, open_photograph
+from ddicoco_bench.progress import tell
+from ddicoco_bench.training.image_cache import ImageCache, as_square, cache_squares
+
+# A change from -254 to 254 is stored as half of itself, around this level.
+NO_CHANGE = 128
+UNFADED_SHARE = 0.5  # Of the training images in each epoch.
+
+
+def cache_fades(
+    ids: Sequence[str], files: Sequence[StoredFile], size: int, folder: Path | None
+) -> tuple[ImageCache, str]:
+    """The cache, and a checksum of the masks or of the finder that it came from."""
+    masks, unusable = LesionMasks(ids, files, folder), []
+    digests = [[file.digest() for file in own] for own in masks.given]
+    source = (
+        f"found {sha256_of(HEAD_FILE)}"
+        if masks.are_found
+        else hashlib.sha256(repr(digests).encode()).hexdigest()
+    )
+
+    def read(row: int) -> Photograph:
+        return open_photograph(files[row], max(size, DECODED_SIDE), srgb=False)
+
+    def change(row: int) -> Image.Image:
+        photograph = read(row)
+        field = Image.new("RGB", photograph.image.size, (NO_CHANGE,) * 3)
+        try:
+            lesion = prepare_lesion(photograph, masks.mask(row, photograph))
+            field.paste(
+                Image.fromarray((lesion.to_skin / 2 + NO_CHANGE).round().clip(0, 255).astype(np.uint8)),
+                lesion.box,
+            )
+        except InputError:
+            unusable.append(row)
+        return as_square(field, size)
+
+    cache = cache_squares(
+        files, size, change, "Preparing fades", source, lambda: masks.find(range(len(files)), read)
+    )
+    if unusable:
+        tell(f"{count(len(unusable), 'image')} without a usable mask will never be faded.")
+    return cache, source
+
+
+def draw_shares(rng: np.random.Generator, shape: tuple[int, ...], most: float) -> np.ndarray:
+    return rng.uniform(0, most, shape) * (rng.random(shape) >= UNFADED_SHARE)
+
+
+def fade(images: Tensor, changes: Tensor, shares: Tensor) -> Tensor:
+    """Images and changes are as `read_batches` gives them."""
+    return (images + shares[:, None, None, None] * 2 * (changes - NO_CHANGE / 255)).clamp(0, 1)
