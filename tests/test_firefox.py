@@ -15,7 +15,9 @@ FIREFOX = shutil.which("firefox-esr") or shutil.which("firefox")
 def firefox(tmp_path):
     if not FIREFOX:
         pytest.skip("needs Firefox on PATH")
-    driver = marionette.marionette.Marionette(bin=FIREFOX, headless=True, gecko_log=str(tmp_path / "gecko.log"))
+    driver = marionette.marionette.Marionette(
+        bin=FIREFOX, headless=True, gecko_log=str(tmp_path / "gecko.log")
+    )
     driver.start_session()
     yield driver
     driver.cleanup()
@@ -28,7 +30,10 @@ def test_picking_a_double_click_keys_and_a_stopped_server(firefox, start, tmp_pa
     def click(x, y, times=1):
         box = firefox.find_element(By.ID, "stage").rect
         scale = min(box["width"] / 240, box["height"] / 160)
-        at = round(box["width"] / 2 + (x + 0.5 - 120) * scale), round(box["height"] / 2 + (y + 0.5 - 80) * scale)
+        at = (
+            round(box["width"] / 2 + (x + 0.5 - 120) * scale),
+            round(box["height"] / 2 + (y + 0.5 - 80) * scale),
+        )
         mouse = firefox.actions.sequence("pointer", "mouse", {"pointerType": "mouse"}).pointer_move(*at)
         for _ in range(times):
             mouse.pointer_down().pointer_up()

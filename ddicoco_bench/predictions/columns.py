@@ -8,7 +8,7 @@ from functools import cached_property
 
 import numpy as np
 
-from ddicoco_bench.benchmark.columns import BENIGN_CLASSES, MALIGNANT_CLASSES, TONE_COLUMNS
+from ddicoco_bench.benchmark.columns import BENIGN_CLASSES, DIAGNOSIS_COLUMNS, MALIGNANT_CLASSES, TONE_COLUMNS
 from ddicoco_bench.benchmark.table import PUBLIC_COLUMNS
 from ddicoco_bench.files.ids import ID_COLUMNS
 from ddicoco_bench.files.table import ANSWERS, UNNAMED, Table, column_key, header_words
@@ -37,9 +37,8 @@ MOST_CLASSES = 200
 _BOOKKEEPING = {
     column_key(name)
     for name in (*ID_COLUMNS, *TONE_COLUMNS, *PUBLIC_COLUMNS, UNNAMED, "unnamed_var", "index", "seed", "run",
-                 "held_out_fold", "schema", "correct", "is_correct", "loss", "epoch", "threshold", "age",
-                 "disease")
-    if name != "label"
+                 "held_out_fold", "schema", "correct", "is_correct", "loss", "epoch", "threshold", "age")
+    if name not in ("label", *DIAGNOSIS_COLUMNS)
 }  # fmt: skip
 
 
@@ -125,6 +124,8 @@ def read_columns(table: Table, taken: Collection[str], covariates: Collection[st
         if header in taken or column_key(header) in _BOOKKEEPING:
             continue
         column = read_column(table, table.require(header))
+        if column_key(header) in DIAGNOSIS_COLUMNS and len(column.known) < len(table) / 2:
+            continue  # Names of diseases, which may be true or predicted, and settle nothing.
         column = _as_classes(table, column) or column
         is_named = column.naming or column.words & TRUTH_WORDS
         is_idle = column.is_constant or is_counter(column.values) or column_key(header) in covariate_keys

@@ -29,6 +29,8 @@ class Evidence:
         first = reading.columns[0]
         if first.words & CONFIDENCE_WORDS and could_be_confidence(first) and not reading.names_malignant:
             return f"{reading.name!r} may be the confidence in an answer"
+        if reading.naming == Naming.NONE and first.is_whole and first.known.max() > 100:
+            return f"{reading.name!r} looks like a count"
         is_guess = reading.naming < Naming.STRONG or first.names_benign
         if is_guess and self.is_backwards(reading):
             return f"{reading.name!r} is clearly higher for benign images"

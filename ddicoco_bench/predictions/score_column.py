@@ -114,7 +114,10 @@ def _remaining(
             column = reading.columns[0]
             readings.append(as_it_stands(column) if column.names_benign else turned(column))
     names = " or ".join(repr(reading.name) for reading in readings[:SHOWN])
-    lines = [f"{table.name}: the prediction could be {names}, as {objection}. Choose with --score-column:"]
+    joint = "as" if len(readings) > 1 else "but"
+    lines = [
+        f"{table.name}: the prediction could be {names}, {joint} {objection}. Choose with --score-column:"
+    ]
     lines += [f"  {reading.option}" for reading in [*confidence_readings(columns), *readings][:SHOWN]]
     if sum(not column.is_whole for column in columns) > 1:
         lines.append("If there is a column for each class, name the malignant ones: --malignant A,B,C")
