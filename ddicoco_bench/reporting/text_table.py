@@ -10,7 +10,7 @@ from ddicoco_bench.files.outputs import signature
 from ddicoco_bench.reporting.terminal import WIDTH, wrap
 from ddicoco_bench.scoring.values import Interval
 
-MIN_NAME_WIDTH = 16
+MIN_NAME_WIDTH, NARROW = 16, 6
 INTERVALS_ACROSS = 4  # With the names, this many fit the text width of LaTeX's article class.
 LATEX_LINE = 78  # In characters.
 _LATEX = str.maketrans(
@@ -59,9 +59,9 @@ def table_text(table: TextTable) -> str:
     stop = len(widths)
     # From the right, where columns come in pairs that belong together.
     for start in reversed(range(len(widths))):
-        with_next = min(name_width, MIN_NAME_WIDTH) + sum(
-            width + 1 for width in widths[max(start - 1, 0) : stop]
-        )
+        # A narrow first column, such as a count, stays with the next.
+        next_start = 0 if start <= 2 and widths[0] < NARROW else max(start - 1, 0)
+        with_next = min(name_width, MIN_NAME_WIDTH) + sum(width + 1 for width in widths[next_start:stop])
         if start == 0 or with_next > WIDTH:
             blocks.insert(0, _block_text(table.columns(start, stop)))
             stop = start
