@@ -90,6 +90,7 @@ def test_what_one_reading_explains_needs_no_option(benchmark, columns, expected)
         {"convnext": P, "risk": RNG.random(N)},
         {"member_a": P + RNG.normal(size=N), "member_b": P + RNG.normal(size=N), "average": P},
         {"distance": -P},
+        {"convnext": P, "rest": 1 - P, "pred": YES},
         {"prob": 1 - P, "label": 1 - Y},
         {"prob": 1 - P, "pred": YES},
     ],

@@ -78,8 +78,8 @@ def test_fine_tuning_keeps_learned_statistics_but_not_random_ones(cli, small, is
     def weights(run, model):
         return load_checkpoint(tmp_path / run / "models" / model / "model.safetensors")[0]
 
-    options = ["--model", "effnetv2", "--seeds", "1", "--epochs", "1", "--fold", "0"]
-    cli(*arguments(small, tmp_path / "chain", "--isic", isic, *options))
+    options = ["--model", "effnetv2", "--epochs", "1", "--fold", "0"]
+    cli(*arguments(small, tmp_path / "chain", "--isic", isic, "--seeds", "1", *options))
     cli(*arguments(small, tmp_path / "random", "--init", "imagenet", *options))
     before, after = weights("chain", "isic0"), weights("chain", "fold0")
     assert torch.equal(before["backbone.bn1.running_mean"], after["backbone.bn1.running_mean"])

@@ -48,6 +48,8 @@ class Evidence:
         if column.is_answers:
             is_top_class = reading.top_answers is not None and (reading.top_answers == column.oriented).all()
             return bool(is_top_class) or _rises_with(column.oriented, reading.values, self._models)
+        if reading.columns[0].is_answers:
+            return False  # Graded values hold more than any answers do.
         if _rises_with(column.oriented, reading.values, self._models):
             return True
         is_surer = reading.naming > column.naming or (reading.names_malignant and not column.names_malignant)
