@@ -45,7 +45,8 @@ def scorers_for(model: object, options: ModelOptions) -> list[Scorer]:
     torch = sys.modules.get("torch")
     if callable(model) and not (torch and isinstance(model, torch.nn.Module)):
         options.refuse("a callable", "image_size", "mean", "std", "processor", "malignant")
-        return [Scorer(lambda: model, getattr(model, "__name__", "model"))]
+        name = getattr(model, "__name__", "")
+        return [Scorer(lambda: model, name if name.isidentifier() else "Unnamed model")]
     if not (callable(model) or isinstance(model, str | os.PathLike)):
         raise InputError(f"A model is a name, a path, a torch module or a callable, not {kind(model)}.")
     require_train_extra()

@@ -72,8 +72,9 @@ class Intervention(Viewable, Effects):
         else:
             why = ", once adjusted over the edits" if change.p < ALPHA else ""
             ranking = f"is not shown to change the AUC{why}: {change}"
-        missed = f"{amount(edit.newly_missed_count)} of {everyone.malignant:,} cancers are newly missed"
-        return f"{told} {ranking}. {missed}, and {amount(edit.new_false_alarm_count)} false alarms are new."
+        missed = f"{amount(edit.newly_missed_count)} of {everyone.malignant:,}"
+        alarms = f"{amount(edit.new_false_alarm_count)} of {everyone.benign:,}"
+        return f"{told} {ranking}. Cancers newly missed: {missed}. New false alarms: {alarms}."
 
     def _left_out_text(self) -> str:
         if not (missing := self.unedited.missing):
