@@ -92,7 +92,7 @@ def changed(image, mask, lesion, rng):
         return bare
     change = rng.random()
     if change < 0.55:
-        image = lesion.faded(image, rng.uniform(0.3, 0.9) if change < 0.42 else rng.uniform(1.2, 1.9))
+        image = lesion.faded(rng.uniform(0.3, 0.9) if change < 0.42 else rng.uniform(1.2, 1.9))
     framing = rng.random()
     if framing < 0.35:
         image, mask = around_lesion(image, mask, rng.uniform(0.3, 0.95), rng.random(), rng)

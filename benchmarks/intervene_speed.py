@@ -1,26 +1,53 @@
 """What editing adds to a model's own time on the same number of images.
 
-python benchmarks/intervene_speed.py MODEL BENCHMARK MASKS
+    python benchmarks/intervene_speed.py BENCHMARK MASKS MODEL...
+
+The model's own time is that of decoding each photograph once and scoring it seven times, unedited.
+`intervene` also reads the masks, edits, measures each edit's contrast, and works out the statistics.
 """
 
 import sys
-import time
 
-from ddicoco_bench import intervene, predict
+from measuring import race
+
+from ddicoco_bench import intervene, load_benchmark
+from ddicoco_bench.inference.pictures import Pictures
+from ddicoco_bench.inference.prediction import batches, tasks_for
+from ddicoco_bench.inference.scorers import ModelOptions, scorers_for
+from ddicoco_bench.labelling.finding import DECODED_SIDE
+from ddicoco_bench.progress import map_on_cores
 from ddicoco_bench.scoring.intervention import VERSIONS
 
+BATCH, ROUNDS = 32, 3
 
-def seconds(call, **options):
-    start = time.perf_counter()
-    call(sys.argv[1], benchmark=sys.argv[2], **options)
-    return time.perf_counter() - start
+
+def score_unedited(task, pictures):
+    scorer = task.scorer
+
+    def inputs_of(row):
+        image = pictures.read(row, scorer.least_side and max(scorer.least_side, DECODED_SIDE))
+        return [scorer.shrink(image) for _ in VERSIONS]
+
+    score, rows = scorer.load(), map_on_cores(inputs_of, task.rows.tolist(), "Unedited")
+    for batch in batches((each for inputs in rows for each in inputs), BATCH):
+        score(batch)
+
+
+def compare(folder, masks, model):
+    def alone():
+        pictures = Pictures(benchmark := load_benchmark(folder), None)
+        for task in tasks_for(scorers_for(model, ModelOptions()), benchmark, pictures):
+            score_unedited(task, pictures)
+
+    seconds = race(
+        {"alone": alone, "edited": lambda: intervene(model, benchmark=folder, masks=masks, batch_size=BATCH)},
+        ROUNDS,
+    )
+    added = seconds["edited"] / seconds["alone"] - 1
+    return f"alone {seconds['alone']:.1f} s; intervene {seconds['edited']:.1f} s, or {added:+.0%}"
 
 
 if __name__ == "__main__":
-    seconds(predict)
-    # `predict` also loads the model, which the edits need only once.
-    once, again = seconds(predict), seconds(intervene, masks=sys.argv[3])
-    print(
-        f"predict {once:.1f} s; intervene {again:.1f} s, or {again / once / len(VERSIONS):.2f} times as long "
-        "an image"
-    )
+    folder, masks, *models = sys.argv[1:]
+    for model in models:
+        print(f"{model}: {compare(folder, masks, model)}", flush=True)

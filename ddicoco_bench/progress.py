@@ -13,6 +13,7 @@ from ddicoco_bench.errors import printable
 
 Item = TypeVar("Item")
 Outcome = TypeVar("Outcome")
+AHEAD = 4
 
 
 def tell(message: str) -> None:
@@ -31,16 +32,23 @@ def cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
-def map_ahead(work: Callable[[Item], Outcome], items: Iterable[Item], workers: int) -> Iterator[Outcome]:
-    """Outcomes in order, with only a few in memory. Threads suffice: image libraries release the GIL."""
+def map_ahead(
+    work: Callable[[Item], Outcome], items: Iterable[Item], workers: int, ahead: int = AHEAD
+) -> Iterator[Outcome]:
+    """Outcomes in order, with `ahead` of them in memory for each worker.
+
+    Threads suffice: image libraries release the GIL.
+    """
     pending: deque[Future[Outcome]] = deque()
     with ThreadPoolExecutor(workers) as pool:
         for item in items:
             pending.append(pool.submit(work, item))
-            if len(pending) > 4 * workers:
+            if len(pending) > ahead * workers:
                 yield pending.popleft().result()
         yield from (future.result() for future in pending)
 
 
-def map_on_cores(work: Callable[[Item], Outcome], items: Sequence[Item], title: str) -> Iterable[Outcome]:
-    return progress(map_ahead(work, items, cores()), len(items), title)
+def map_on_cores(
+    work: Callable[[Item], Outcome], items: Sequence[Item], title: str, *, ahead: int = AHEAD
+) -> Iterable[Outcome]:
+    return progress(map_ahead(work, items, cores(), ahead), len(items), title)

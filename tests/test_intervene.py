@@ -9,6 +9,7 @@ from sklearn.metrics import roc_auc_score
 from ddicoco_bench import intervene, write_report
 from ddicoco_bench.colour import wcag_contrast
 from ddicoco_bench.inference.edits import edit
+from ddicoco_bench.labelling.editing import prepare_lesion
 from ddicoco_bench.labelling.regions import Photograph
 from ddicoco_bench.scoring.intervention import VERSIONS, Responses, measure_effects
 
@@ -82,7 +83,7 @@ def test_a_model_that_reads_rounding_is_called_unreliable(run):
 
 def test_a_fade_keeps_texture_and_draws_no_halo_under_a_loose_mask():
     image = draw(np.random.default_rng(1), 1)
-    versions = edit(Photograph(image), DISTANCE < 19)
+    versions = edit(prepare_lesion(Photograph(image), DISTANCE < 19))
     original, faded = (
         np.asarray(versions.images[VERSIONS.index(name)], float) for name in ("original", "fade=0.75")
     )

@@ -206,7 +206,7 @@ def test_training_fades_by_the_same_edit_and_each_setting_changes_the_model(cli,
         open_photograph(files[0]),
         np.asarray(Image.open(demo.folder / "masks" / "demo_0000_mask.png")),
     )
-    expected = np.asarray(prepare_lesion(photograph, mask).faded(photograph.image, 0.5))
+    expected = np.asarray(prepare_lesion(photograph, mask).faded(0.5))
     np.testing.assert_allclose(
         fade(images, changes, torch.full([4], 0.5))[0].permute(1, 2, 0) * 255, expected, atol=1.01
     )

@@ -1,8 +1,9 @@
 """A model's scores on each image and on edited copies of it. The copies exist only in memory."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
 from itertools import groupby
+from typing import Any
 
 import numpy as np
 from PIL import Image
@@ -12,15 +13,16 @@ from ddicoco_bench.errors import InputError
 from ddicoco_bench.inference.pictures import Pictures
 from ddicoco_bench.inference.prediction import Task, batches
 from ddicoco_bench.inference.scorers import checked_scores
-from ddicoco_bench.labelling.editing import prepare_lesion
+from ddicoco_bench.labelling.editing import Lesion
 from ddicoco_bench.labelling.finding import DECODED_SIDE
 from ddicoco_bench.labelling.lesion_masks import LesionMasks
-from ddicoco_bench.labelling.regions import Flags, Photograph
 from ddicoco_bench.progress import map_on_cores
 from ddicoco_bench.scoring.intervention import DARKEN, FADES, ORIGINAL, SHAM, VERSIONS, Responses
+from ddicoco_bench.stats.sample import Floats
 
 DARKER = 0.6  # Of each level, which is about a third of the light.
-SHAM_SHARE = 0.5
+DARKER_LEVELS = [round(level * DARKER) for level in range(256)] * 3
+SHAM_FROM = "fade=0.5"
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,32 +30,32 @@ class Versions:
     """One photograph in each of `VERSIONS`, with the contrast that each aimed for and reached."""
 
     images: list[Image.Image]
-    intended: list[float]
-    reached: list[float]
+    intended: Floats
+    reached: Floats
 
 
-def edit(photograph: Photograph, mask: Flags) -> Versions:
-    image, lesion = photograph.image, prepare_lesion(photograph, mask)
-    images = {ORIGINAL: image} | {name: lesion.faded(image, share) for name, share in FADES.items()}
-    colours = {name: (lesion.colour_after(FADES.get(name, 0)), lesion.skin) for name in VERSIONS}
-    images[DARKEN] = image.point([round(level * DARKER) for level in range(256)] * 3)
-    colours[DARKEN] = (DARKER * lesion.colour, DARKER * lesion.skin)
+def edit(lesion: Lesion) -> Versions:
+    images = {ORIGINAL: lesion.image} | {name: lesion.faded(share) for name, share in FADES.items()}
+    intended = {name: (lesion.colour_after(FADES.get(name, 0)), lesion.skin) for name in VERSIONS}
+    images[DARKEN] = lesion.image.point(DARKER_LEVELS)
+    intended[DARKEN] = (DARKER * lesion.colour, DARKER * lesion.skin)
     # The way back is worked out afresh. The same step reversed would take its own seams away again.
-    halfway = replace(photograph, image=lesion.faded(image, SHAM_SHARE))
-    images[SHAM] = prepare_lesion(halfway, mask).faded(halfway.image, -SHAM_SHARE / (1 - SHAM_SHARE))
-    reached = [lesion.regions.of(images[name]).colours() for name in VERSIONS]
-    return Versions(
-        [images[name] for name in VERSIONS],
-        [float(wcag_contrast(*colours[name])) for name in VERSIONS],
-        [float(wcag_contrast(*pair)) for pair in reached],
-    )
+    share = FADES[SHAM_FROM]
+    images[SHAM] = lesion.seen_in(images[SHAM_FROM]).faded(-share / (1 - share))
+    reached = {name: lesion.regions.of(image).colours() for name, image in images.items()}
+    return Versions([images[name] for name in VERSIONS], _contrasts(intended), _contrasts(reached))
+
+
+def _contrasts(colours: Mapping[str, tuple[Floats, Floats]]) -> Floats:
+    lesions, skins = zip(*(colours[name] for name in VERSIONS), strict=True)
+    return wcag_contrast(lesions, skins)
 
 
 def versions_of(row: int, pictures: Pictures, masks: LesionMasks, least_side: int | None) -> Versions | str:
     """The reason, if the image has no lesion that can be edited. An unreadable image is an error."""
     photograph = pictures.photograph(row, least_side and max(least_side, DECODED_SIDE))
     try:
-        return edit(photograph, masks.mask(row, photograph))
+        return edit(masks.lesion(row, photograph))
     except InputError as error:
         return str(error)
 
@@ -80,15 +82,18 @@ def respond(tasks: Sequence[Task], pictures: Pictures, masks: LesionMasks, batch
 
 def _edited(
     task: Task, pictures: Pictures, masks: LesionMasks, responses: Responses
-) -> Iterator[tuple[int, int, Image.Image]]:
-    """Each version's number, row and image. Its contrasts, or its reason, go into `responses`."""
-    rows = task.rows.tolist()
-    each = map_on_cores(
-        lambda row: versions_of(row, pictures, masks, task.scorer.least_side), rows, "Editing"
-    )
-    for row, versions in zip(rows, each, strict=True):
+) -> Iterator[tuple[int, int, Any]]:
+    """Each version's number, row and model input. Its contrasts, or its reason, go into `responses`."""
+
+    def inputs_of(row: int) -> list[Any]:
+        versions = versions_of(row, pictures, masks, task.scorer.least_side)
         if isinstance(versions, str):
             responses.reasons[row] = versions
-            continue
+            return []
         responses.intended[:, row], responses.reached[:, row] = versions.intended, versions.reached
-        yield from ((number, row, image) for number, image in enumerate(versions.images))
+        return [task.scorer.shrink(image) for image in versions.images]
+
+    rows = task.rows.tolist()
+    # For a callable, each row waits as seven whole photographs.
+    for row, inputs in zip(rows, map_on_cores(inputs_of, rows, "Editing", ahead=1), strict=True):
+        yield from ((number, row, each) for number, each in enumerate(inputs))

@@ -1,7 +1,9 @@
 """Torch models as scorers, each with the preprocessing that it was trained with."""
 
 import copy
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -23,7 +25,13 @@ from ddicoco_bench.training.image_cache import as_square
 from ddicoco_bench.training.loop import chances_of
 from ddicoco_bench.training.model import Classifier
 
-Preprocess = Callable[[list[Image.Image]], Tensor]
+
+@dataclass(frozen=True)
+class Preprocessing:
+    """In two steps: each photograph to the model's size, and then a batch of those to its input."""
+
+    shrink: Callable[[Image.Image], Any]
+    to_input: Callable[[list[Any]], Tensor]
 
 
 def checkpoint_scorer(path: Path, precision: str) -> Scorer:
@@ -37,9 +45,9 @@ def checkpoint_scorer(path: Path, precision: str) -> Scorer:
         model = Classifier(notes["timm_name"], size, bf16=uses_bf16(device, precision), test_flips=flips)
         model.load_state_dict(load_checkpoint(path)[0])
         model.to(device).eval()
-        return torch.no_grad()(lambda images: chances_of(model(_squares(images, size).to(device))))
+        return torch.no_grad()(lambda squares: chances_of(model(_batch(squares).to(device))))
 
-    return Scorer(load, str(path), notes, size)
+    return Scorer(load, str(path), notes, size, partial(_square, size=size))
 
 
 def named_scorer(name: str, options: ModelOptions) -> Scorer:
@@ -68,34 +76,38 @@ def module_scorer(module: Any, options: ModelOptions) -> Scorer:
 
 def _scorer(model: nn.Module, name: str, options: ModelOptions) -> Scorer:
     device = hardware.processes().device
-    preprocess, class_names = _preprocessing(model, options), _class_names(model)
+    preprocessing, class_names = _preprocessing(model, options), _class_names(model)
     model = model.float().to(device).eval()
     # A model that we did not train is run in fp32 unless asked, since bf16 ties its scores.
     in_bf16 = options.precision != "auto" and uses_bf16(device, options.precision)
 
     @torch.no_grad()
-    def score(images: list[Image.Image]) -> np.ndarray:
+    def score(images: list[Any]) -> np.ndarray:
         with torch.autocast(device.type, torch.bfloat16, enabled=in_bf16):
-            output = model(preprocess(images).to(device))
+            output = model(preprocessing.to_input(images).to(device))
         logits = getattr(output, "logits", output)
         if not isinstance(logits, Tensor):
             raise InputError(f"{name} returns no logits. For an encoder, fit a head: `baseline --probe`.")
         logits = logits.reshape(len(images), -1)
         return chances_of(logits, _malignant_classes(logits.shape[1], class_names, options.malignant))
 
-    return Scorer(lambda: score, name)
+    return Scorer(lambda: score, name, shrink=preprocessing.shrink)
 
 
-def _squares(images: list[Image.Image], size: int) -> Tensor:
-    return (
-        torch.from_numpy(np.stack([np.asarray(as_square(image, size)) for image in images])).permute(
-            0, 3, 1, 2
-        )
-        / 255
-    )
+def _square(image: Image.Image, size: int) -> Tensor:
+    return torch.from_numpy(np.array(as_square(image, size))).permute(2, 0, 1)
 
 
-def _preprocessing(model: nn.Module, options: ModelOptions) -> Preprocess:
+def _batch(pictures: list[Tensor]) -> Tensor:
+    return torch.stack(pictures) / 255
+
+
+def _normalising(mean: Sequence[float], std: Sequence[float]) -> Callable[[list[Tensor]], Tensor]:
+    shift, scale = (torch.as_tensor(each, dtype=torch.float32).view(1, -1, 1, 1) for each in (mean, std))
+    return lambda pictures: ((_batch(pictures) - shift) / scale).contiguous()
+
+
+def _preprocessing(model: nn.Module, options: ModelOptions) -> Preprocessing:
     """The model's own, unless the options say how to make a square of the whole image."""
     config: dict[str, Any] = getattr(model, "pretrained_cfg", {})
     is_stated = any(each is not None for each in (options.image_size, options.mean, options.std))
@@ -105,14 +117,17 @@ def _preprocessing(model: nn.Module, options: ModelOptions) -> Preprocess:
     elif source and not is_stated:
         processor = backbones.load_processor(source)
     if processor is not None:
-        return lambda images: processor(images=images, return_tensors="pt")["pixel_values"]
+        return Preprocessing(
+            lambda image: image, lambda images: processor(images=images, return_tensors="pt")["pixel_values"]
+        )
     if config and not is_stated:
-        transform = timm.data.create_transform(**timm.data.resolve_data_config(model=model))
-        return lambda images: torch.stack(list(map(transform, images)))
+        own = timm.data.resolve_data_config(model=model)
+        crop = timm.data.create_transform(**own, normalize=False)
+        return Preprocessing(crop, _normalising(own["mean"], own["std"]))
 
     size = options.image_size or config.get("input_size", [None])[-1]
     mean, std = (
-        config.get(key) if (own := getattr(options, key)) is None else own for key in ("mean", "std")
+        config.get(key) if (stated := getattr(options, key)) is None else stated for key in ("mean", "std")
     )
     if size is None or mean is None or std is None:
         raise InputError(
@@ -120,8 +135,7 @@ def _preprocessing(model: nn.Module, options: ModelOptions) -> Preprocess:
             "processor=, or all of image_size=, mean= and std=. ImageNet's are 224, (0.485, 0.456, 0.406) "
             "and (0.229, 0.224, 0.225)."
         )
-    shift, scale = (torch.as_tensor(each, dtype=torch.float32).view(1, -1, 1, 1) for each in (mean, std))
-    return lambda images: ((_squares(images, size) - shift) / scale).contiguous()
+    return Preprocessing(partial(_square, size=size), _normalising(mean, std))
 
 
 def _class_names(model: nn.Module) -> list[str]:

@@ -73,11 +73,12 @@ def batches(items: Iterable[Item], size: int) -> Iterator[list[Item]]:
 
 
 def _scores(task: Task, pictures: Pictures, batch_size: int) -> Floats:
-    score = task.scorer.load()
+    scorer = task.scorer
+    score = scorer.load()
 
     def on(rows: Rows) -> Floats:
         images = map_on_cores(
-            lambda row: pictures.read(row, task.scorer.least_side), rows.tolist(), "Scoring"
+            lambda row: scorer.shrink(pictures.read(row, scorer.least_side)), rows.tolist(), "Scoring"
         )
         return np.concatenate([[], *(checked_scores(score(b), len(b)) for b in batches(images, batch_size))])
 

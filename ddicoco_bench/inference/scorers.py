@@ -35,10 +35,12 @@ class ModelOptions:
 class Scorer:
     """`load` gives the function, so that a folder's many models are in memory one at a time."""
 
-    load: Callable[[], Callable[[list[Image.Image]], ArrayLike]]
+    load: Callable[[], Callable[[list[Any]], ArrayLike]]
     name: str
     notes: dict[str, Any] = field(default_factory=dict)  # A checkpoint's.
     least_side: int | None = None  # If set, the model needs no image decoded larger than this.
+    # What the function takes in place of a whole photograph. It runs on all cores, beside the model.
+    shrink: Callable[[Image.Image], Any] = lambda image: image
 
 
 def scorers_for(model: object, options: ModelOptions) -> list[Scorer]:

@@ -10,10 +10,11 @@ from PIL import Image
 from ddicoco_bench.errors import InputError
 from ddicoco_bench.extras import require_train_extra
 from ddicoco_bench.files.images import StoredFile
+from ddicoco_bench.labelling.editing import Lesion, prepare_lesion
 from ddicoco_bench.labelling.finding import find_lesion
 from ddicoco_bench.labelling.found_source import open_finder
 from ddicoco_bench.labelling.images import masks_named
-from ddicoco_bench.labelling.regions import Flags, Photograph
+from ddicoco_bench.labelling.regions import Photograph
 from ddicoco_bench.labelling.sources import checked_mask
 from ddicoco_bench.progress import map_on_cores
 
@@ -54,10 +55,11 @@ class LesionMasks:
 
             self._found = dict(zip(rows, map_on_cores(look, rows, "Finding lesions"), strict=True))
 
-    def mask(self, row: int, photograph: Photograph) -> Flags:
-        """Raises `InputError` with the reason, if the image has none that can be used."""
+    def lesion(self, row: int, photograph: Photograph) -> Lesion:
+        """Raises `InputError` with the reason, if the image has no mask that can be used."""
         if not self.are_found:
-            return checked_mask(photograph, self.given[row])[0]
+            mask, regions, _ = checked_mask(photograph, self.given[row])
+            return prepare_lesion(photograph, mask, regions)
         if isinstance(found := self._found[row], str):
             raise InputError(found)
-        return np.asarray(Image.open(io.BytesIO(found)))
+        return prepare_lesion(photograph, np.asarray(Image.open(io.BytesIO(found))))

@@ -82,7 +82,7 @@ def measure_effects(
     threshold: float | None,
     by: str | Sequence[str],
 ) -> Effects:
-    left_out = dict(Counter(reason.partition(":")[0] for reason in responses.reasons.values()))
+    left_out = dict(sorted(Counter(why.partition(":")[0] for why in responses.reasons.values()).items()))
     scored = np.asarray(np.isfinite(responses.scores).all(axis=(0, 1)))
     if not scored.any():
         raise InputError(f"No image could be edited: {some(left_out)}.")

@@ -11,7 +11,7 @@ from torch import Tensor
 from ddicoco_bench.errors import InputError, count
 from ddicoco_bench.files.cache import sha256_of
 from ddicoco_bench.files.images import StoredFile
-from ddicoco_bench.labelling.editing import prepare_lesion
+from ddicoco_bench.labelling.editing import as_picture
 from ddicoco_bench.labelling.finding import DECODED_SIDE, HEAD_FILE
 from ddicoco_bench.labelling.lesion_masks import LesionMasks
 from ddicoco_bench.labelling.regions import Photograph, open_photograph
@@ -42,11 +42,8 @@ def cache_fades(
         photograph = read(row)
         field = Image.new("RGB", photograph.image.size, (NO_CHANGE,) * 3)
         try:
-            lesion = prepare_lesion(photograph, masks.mask(row, photograph))
-            field.paste(
-                Image.fromarray((lesion.to_skin / 2 + NO_CHANGE).round().clip(0, 255).astype(np.uint8)),
-                lesion.box,
-            )
+            lesion = masks.lesion(row, photograph)
+            field.paste(as_picture(lesion.to_skin / 2 + NO_CHANGE), lesion.outline.box)
         except InputError:
             unusable.append(row)
         return as_square(field, size)
