@@ -160,6 +160,26 @@ def test_each_fold_may_have_its_own_threshold(benchmark):
     assert auc(columns | {"pred": 0.3 + folds / 10 < P}, benchmark) == auc(columns, benchmark)
 
 
+@pytest.mark.parametrize("header", ["biopsy", "Histology result"])
+def test_labels_under_any_header_show_that_the_ids_are_wrong(benchmark, header):
+    assert auc({"score": P, header: Y}, benchmark) == pytest.approx(AUC)
+    order = np.random.default_rng(1).permutation(N)
+    with pytest.raises(InputError, match=f"true labels .'{header}'. disagree"):
+        auc({"score": P[order], header: Y[order]}, benchmark)
+    # A trait that merely is as common as cancer says nothing about the ids.
+    assert auc({"score": P, header: Y[order]}, benchmark) == pytest.approx(AUC)
+
+
+@pytest.mark.parametrize("header", ["split", "CV split", "test_split"])
+def test_a_numbered_split_is_a_sign_of_cross_validation(benchmark, header):
+    folds = benchmark.table["fold"]
+    with pytest.raises(InputError, match="--track finetune"):
+        auc({"score": P, header: folds}, benchmark)
+    by_fold = auc({"score": P, "held_out_fold": folds}, benchmark)
+    assert auc({"score": P, header: folds}, benchmark, track="finetune") == by_fold
+    assert auc({"score": P, header: "test"}, benchmark) == pytest.approx(AUC)
+
+
 def test_ids_are_known_by_what_they_hold(benchmark):
     shuffled = pd.DataFrame({"photo": IDS, "score": P}).sample(frac=1, random_state=0)
     assert (

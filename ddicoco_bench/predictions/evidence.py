@@ -39,6 +39,13 @@ class Evidence:
     def is_backwards(self, reading: Reading) -> bool:
         return self._signal(reading.values) < -CLEAR_SIGNAL
 
+    def is_better_truth(self, reading: Reading, column: Column) -> bool:
+        """Whether the scores clearly predict a yes/no column, and better than they predict our labels."""
+        if self.explains(reading, column):
+            return False
+        of_column = _association(reading.values, column.values)
+        return abs(of_column) > max(CLEAR_SIGNAL, abs(self._signal(reading.values)))
+
     def explains(self, reading: Reading, column: Column) -> bool:
         """Whether the column follows from the reading, and so is no second prediction."""
         if column.is_constant:
@@ -87,12 +94,16 @@ class Evidence:
         return abs(self._signal(column.values)) > max(CLEAR_SIGNAL, own_signal)
 
     def _signal(self, values: Floats) -> float:
-        """Mann and Whitney's z, for the values against the true labels."""
-        known = np.isfinite(values) & np.isfinite(self._labels)
-        ranks, labels = pd.Series(values[known]).rank().to_numpy(), self._labels[known]
-        if not (known.any() and np.ptp(ranks) and np.ptp(labels)):
-            return 0.0
-        return float(np.corrcoef(ranks, labels)[0, 1] * np.sqrt(len(ranks) - 1))
+        return _association(values, self._labels)
+
+
+def _association(values: Floats, labels: Floats) -> float:
+    """Mann and Whitney's z, for the values against the labels."""
+    known = np.isfinite(values) & np.isfinite(labels)
+    ranks, labels = pd.Series(values[known]).rank().to_numpy(), labels[known]
+    if not (known.any() and np.ptp(ranks) and np.ptp(labels)):
+        return 0.0
+    return float(np.corrcoef(ranks, labels)[0, 1] * np.sqrt(len(ranks) - 1))
 
 
 def _rises_with(values: Floats, scores: Floats, models: Rows) -> bool:

@@ -32,6 +32,7 @@ def choose_scores(
     """`labels` and `models` are as `Evidence` takes them. Labels that are not ours are a fault."""
     truths = _without_answers(find_truths(columns, labels), columns, labels, models)
     rest = [column for column in columns if all(column is not truth.column for truth in truths)]
+    evidence = Evidence(rest, labels, models)
     if chosen is not None:
         reading = _named(table, columns, chosen)
     elif malignant:
@@ -39,11 +40,23 @@ def choose_scores(
     elif not rest and (documented := [column for column in columns if column.naming == Naming.DOCUMENTED]):
         reading = as_it_stands(documented[0])  # The verdict warns that it equals the labels.
     else:
-        reading = _explaining(table, Evidence(rest, labels, models), truths)
-    for truth in truths:
+        reading = _explaining(table, evidence, truths)
+    for truth in [*truths, *_unnamed_truths(evidence, reading, labels)]:
         if all(truth.column.header != column.header for column in reading.columns):
             truth.check(table, reading, is_chosen=chosen is not None)
     return reading
+
+
+def _unnamed_truths(evidence: Evidence, reading: Reading, labels: Floats) -> list[Truth]:
+    """Labels under any header, such as `biopsy`, which show that the ids are not those that were scored."""
+    candidates = (
+        Truth(column, labels) for column in evidence.columns if column.is_answers and not column.naming
+    )
+    return [
+        truth
+        for truth in candidates
+        if truth.has_our_cancers_elsewhere and evidence.is_better_truth(reading, truth.column)
+    ]
 
 
 def _without_answers(truths: list[Truth], columns: list[Column], labels: Floats, models: Rows) -> list[Truth]:

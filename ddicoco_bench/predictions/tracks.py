@@ -13,21 +13,9 @@ HELD_OUT = "held_out_fold"
 _TRAINING = ("train", "training", "trainset", "trainingset", "trainval")
 _OTHER_SPLITS = ("", "test", "testing", "testset", "val", "valid", "validation", "dev", "eval", "holdout")
 _FOLD_WORDS = {"fold", "kfold", "folds"}
-_FOLD_FILLERS = {
-    "held",
-    "out",
-    "cv",
-    "k",
-    "id",
-    "idx",
-    "index",
-    "number",
-    "num",
-    "no",
-    "test",
-    "val",
-    "outer",
-}
+_SPLIT_WORDS = {"split", "splits", "cv"}
+_FILLERS = {"held", "out", "k", "id", "idx", "index", "number", "num", "no", "test", "val", "outer"}
+_FOLD_NUMBER = r"(?i)(fold[ _-]?)?\d+"
 _BOTH_TRACKS = (
     "Pass --track finetune if each image was scored by a model trained on the benchmark's other folds, or "
     "--track ood if the model saw none of its images."
@@ -35,10 +23,17 @@ _BOTH_TRACKS = (
 
 
 def fold_column(table: Table) -> str | None:
-    """`held_out_fold`, or else a column such as `fold` or `cv_fold`."""
-    words = {header: set(header_words(header)) for header in table.cells.columns}
-    folds = (h for h in words if words[h] & _FOLD_WORDS and words[h] <= _FOLD_WORDS | _FOLD_FILLERS)
-    return table.find(HELD_OUT, *folds)
+    """`held_out_fold`, or else a column such as `fold` or `cv_fold`, or a `split` that holds numbers."""
+
+    def holds_folds(header: str) -> bool:
+        words = set(header_words(header)) - _FILLERS
+        if not words or not words <= _FOLD_WORDS | _SPLIT_WORDS:
+            return False
+        return bool(words & _FOLD_WORDS) or bool(
+            table.text(table.require(header)).str.fullmatch(_FOLD_NUMBER).all()
+        )
+
+    return table.find(HELD_OUT, *filter(holds_folds, table.cells.columns.drop_duplicates()))
 
 
 def check_splits(whole: Table, selected: Table, track: str | None) -> None:

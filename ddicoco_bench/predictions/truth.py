@@ -44,10 +44,14 @@ class Truth:
         return self.agreement >= COPY_AGREEMENT
 
     @property
+    def has_our_cancers_elsewhere(self) -> bool:
+        """Whether it holds just as many cancers as we do, but in other rows."""
+        return self.column.is_answers and self.agreement < 1 and self._theirs.sum() == self._ours.sum()
+
+    @property
     def is_shuffled(self) -> bool:
-        """Whether a column such as `label` holds just as many cancers as we do, but in other rows."""
-        is_label = self.column.naming and self.column.is_answers and not self.column.words & SCORE_WORDS
-        return bool(is_label) and self.agreement < 1 and self._theirs.sum() == self._ours.sum()
+        is_label = self.column.naming and not self.column.words & SCORE_WORDS
+        return bool(is_label) and self.has_our_cancers_elsewhere
 
     def check(self, table: Table, reading: Reading, *, is_chosen: bool) -> None:
         """Note rows that contradict the benchmark, and refuse a reading that contradicts the column."""
