@@ -138,7 +138,14 @@ def test_a_contrast_file_matches_accented_ids_and_checks_its_colours(tmp_path):
 def test_a_later_releases_contrast_file_is_refused(tmp_path):
     write_benchmark(tmp_path, label=[1])
     (tmp_path / "contrast.csv").write_text("image_id,contrast,schema\n1,2,2")
-    with pytest.raises(InputError, match="later release"):
+    with pytest.raises(InputError, match="written by a later release"):
+        load_benchmark(tmp_path)
+
+
+def test_a_total_row_is_not_blamed_on_a_later_release(tmp_path):
+    write_benchmark(tmp_path, label=[1, 0])
+    (tmp_path / "contrast.csv").write_text("image_id,contrast,schema\n1,2,1\n2,3,1\nTotal,5,2")
+    with pytest.raises(InputError, match=r"a total.*line 4"):
         load_benchmark(tmp_path)
 
 

@@ -160,4 +160,7 @@ class Table:
     def check_schema(self, newest: int) -> None:
         """Refuse one of our own tables if a later release wrote it."""
         if column := self.find("schema"):
-            refuse_later_release(self.name, np.nanmax(self.numbers(column), initial=0), newest)
+            versions = self.numbers(column)
+            refuse_later_release(self.name, pd.Series(versions).min(), newest)
+            self.flag(versions > newest, "a total, or a later release's row, among the others", column)
+            self.raise_faults()
