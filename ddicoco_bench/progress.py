@@ -13,7 +13,6 @@ from ddicoco_bench.errors import printable
 
 Item = TypeVar("Item")
 Outcome = TypeVar("Outcome")
-AHEAD = 4
 
 
 def tell(message: str) -> None:
@@ -33,9 +32,9 @@ def cores() -> int:
 
 
 def map_ahead(
-    work: Callable[[Item], Outcome], items: Iterable[Item], workers: int, ahead: int = AHEAD
+    work: Callable[[Item], Outcome], items: Iterable[Item], workers: int, ahead: int | None = None
 ) -> Iterator[Outcome]:
-    """Outcomes in order, with `ahead` of them in memory for each worker.
+    """Outcomes in order, with only `ahead` of them in memory: by default, four for each worker.
 
     Threads suffice: image libraries release the GIL.
     """
@@ -43,12 +42,12 @@ def map_ahead(
     with ThreadPoolExecutor(workers) as pool:
         for item in items:
             pending.append(pool.submit(work, item))
-            if len(pending) > ahead * workers:
+            if len(pending) > (ahead or 4 * workers):
                 yield pending.popleft().result()
         yield from (future.result() for future in pending)
 
 
 def map_on_cores(
-    work: Callable[[Item], Outcome], items: Sequence[Item], title: str, *, ahead: int = AHEAD
+    work: Callable[[Item], Outcome], items: Sequence[Item], title: str, *, ahead: int | None = None
 ) -> Iterable[Outcome]:
     return progress(map_ahead(work, items, cores(), ahead), len(items), title)

@@ -115,3 +115,17 @@ def test_changes_are_paired_run_by_run(demo):
         assert change.value == pytest.approx(np.mean(each))
         widths.append(change.high - change.low)
     assert np.median(widths) < 0.06
+
+
+@pytest.mark.parametrize("scale", [6, 17])
+def test_a_large_photograph_gets_the_same_edit_as_a_small_one(scale):
+    """Large ones are worked out on a coarser grid than their pixels."""
+    small = draw(np.random.default_rng(2), 1)
+    large = small.resize((80 * scale, 80 * scale), Image.Resampling.BILINEAR)
+    expected, found = (edit(prepare_lesion(Photograph(image), DISTANCE < 18)) for image in (small, large))
+    np.testing.assert_allclose(found.reached, expected.reached, rtol=0.02)
+    for ours, theirs in zip(found.images, expected.images, strict=True):
+        difference = np.abs(np.asarray(ours.reduce(scale), float) - np.asarray(theirs))
+        assert difference[DISTANCE < 14].mean() < 3 and difference[DISTANCE > 19].mean() < 3
+    far = np.kron(DISTANCE > 25, np.ones((scale, scale), bool))
+    assert np.array_equal(np.asarray(found.images[VERSIONS.index("fade=0.75")])[far], np.asarray(large)[far])

@@ -16,7 +16,7 @@ from ddicoco_bench.benchmark.columns import (
     read_skin_tones,
 )
 from ddicoco_bench.benchmark.contrast_file import CONTRAST_COLUMNS, attach_contrast
-from ddicoco_bench.benchmark.folds import assign_folds
+from ddicoco_bench.benchmark.folds import deal_patients
 from ddicoco_bench.benchmark.patients import (
     PATIENT_COLUMNS,
     check_placeholder,
@@ -144,5 +144,7 @@ def _add_patients(
 def _split(table: pd.DataFrame, names: pd.Series) -> pd.DataFrame:
     """Each image's cluster and fold. An image with no name is a patient of its own."""
     patients = ("image " + table["image_id"]).where(names == "", "patient " + names)
-    folds = table["fold"] if "fold" in table else assign_folds(patients, table["label"].to_numpy(np.int64))
-    return pd.DataFrame({"cluster": patients.factorize(sort=True)[0], "fold": folds}, table.index)
+    cluster, distinct = patients.factorize(sort=True)
+    labels = table["label"].to_numpy(np.int64)
+    folds = table["fold"] if "fold" in table else deal_patients(cluster, distinct.tolist(), labels)
+    return pd.DataFrame({"cluster": cluster, "fold": folds}, table.index)

@@ -11,13 +11,15 @@ from ddicoco_bench.benchmark.table import Benchmark
 from ddicoco_bench.errors import InputError
 from ddicoco_bench.files.images import StoredFile
 from ddicoco_bench.files.stripping import without_metadata
-from ddicoco_bench.progress import map_on_cores
+from ddicoco_bench.progress import cores, map_on_cores
+
+BATCH_SIZE = 32
 
 
 class BenchmarkBuilder(datasets.GeneratorBasedBuilder):
     """One split a fold. Unreadable images are gathered in `faults`, so that all can be reported at once."""
 
-    DEFAULT_WRITER_BATCH_SIZE = 32
+    DEFAULT_WRITER_BATCH_SIZE = BATCH_SIZE
 
     def __init__(self, benchmark: Benchmark, files: list[StoredFile], cache_dir: str) -> None:
         self.table, self.files = benchmark.public_table(), files
@@ -37,7 +39,9 @@ class BenchmarkBuilder(datasets.GeneratorBasedBuilder):
 
     def _generate_examples(self, fold: int) -> Iterator[tuple[int, dict[Any, Any]]]:
         rows = self.table[self.table["fold"] == fold]
-        images = map_on_cores(self._encode, [self.files[row] for row in rows.index], f"Fold {fold}")
+        files = [self.files[row] for row in rows.index]
+        # The next batch is checked while this one is written.
+        images = map_on_cores(self._encode, files, f"Fold {fold}", ahead=BATCH_SIZE + cores())
         for key, (row, image) in enumerate(zip(rows.to_dict("records"), images, strict=True)):
             yield key, {"image": image, **row}
 

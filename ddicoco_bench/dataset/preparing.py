@@ -21,7 +21,7 @@ from ddicoco_bench.files.atomic import atomic_folder
 from ddicoco_bench.files.cache import sha256_of
 from ddicoco_bench.files.images import StoredFile
 from ddicoco_bench.files.paths import PathLike
-from ddicoco_bench.progress import tell
+from ddicoco_bench.progress import map_on_cores, tell
 
 
 def prepare(
@@ -61,10 +61,11 @@ def _write_shards(folder: Path, benchmark: Benchmark, files: list[StoredFile]) -
     raise_faults("The images", builder.faults[:50])
     (folder / "data").mkdir()
     shards: dict[str, list[str]] = {}
-    for shard in sorted((build / "out").glob("*.parquet")):
+    written = sorted((build / "out").glob("*.parquet"))
+    for shard, checksum in zip(written, map_on_cores(sha256_of, written, "Naming files"), strict=True):
         fold = shard.stem.split("-")[1]
         # `load_dataset` keys its cache on these names, not on the files: new rows need new names.
-        name = f"data/{fold}-{sha256_of(shard)[:16]}.parquet"
+        name = f"data/{fold}-{checksum[:16]}.parquet"
         shard.rename(folder / name)
         shards.setdefault(fold, []).append(name)
     shutil.rmtree(build)

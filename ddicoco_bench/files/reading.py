@@ -21,7 +21,7 @@ from pyarrow import compute
 
 from ddicoco_bench.errors import InputError, kind
 from ddicoco_bench.files.table import UNNAMED, Table, column_key
-from ddicoco_bench.files.text import TEXT
+from ddicoco_bench.files.text import TEXT, from_arrow
 
 TableSource = str | os.PathLike[str] | pd.DataFrame | pd.Series | Mapping[str, Any] | Table
 
@@ -234,7 +234,7 @@ def _from_grid(name: str, grid: pd.DataFrame, lines_above: int, unit: str) -> Ta
         raise InputError(f"{name} has a header but no rows.")
     header[0] = header[0] or UNNAMED
     named = [index for index, title in enumerate(header) if title]
-    cells = pd.DataFrame({i: pd.array(columns[i].take(rows), TEXT) for i in named}, rows + lines_above + 1)
+    cells = pd.DataFrame({i: from_arrow(columns[i].take(rows)) for i in named}, rows + lines_above + 1)
     cells.columns = pd.Index([header[index] for index in named])
     table = Table(name, cells, unit)
     beyond = filled[named[-1] + 1 :, rows].any(axis=0)

@@ -2,6 +2,8 @@
 
 import numpy as np
 import pandas as pd
+import pyarrow
+from pandas.api.extensions import ExtensionArray
 
 # pandas 3's `str`: held by Arrow, with NaN for a missing value. Colab's pandas 2.2 has it under another name.
 TEXT = (
@@ -9,3 +11,8 @@ TEXT = (
     if pd.__version__.startswith("2.2.")
     else pd.StringDtype("pyarrow", na_value=np.nan)
 )
+
+
+def from_arrow(text: pyarrow.Array | pyarrow.ChunkedArray) -> ExtensionArray:
+    """`pd.array` would make a Python string of every cell on the way."""
+    return TEXT.__from_arrow__(text)  # type: ignore[attr-defined]

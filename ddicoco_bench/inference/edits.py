@@ -16,7 +16,7 @@ from ddicoco_bench.inference.scorers import checked_scores
 from ddicoco_bench.labelling.editing import Lesion
 from ddicoco_bench.labelling.finding import DECODED_SIDE
 from ddicoco_bench.labelling.lesion_masks import LesionMasks
-from ddicoco_bench.progress import map_on_cores
+from ddicoco_bench.progress import cores, map_on_cores
 from ddicoco_bench.scoring.intervention import DARKEN, FADES, ORIGINAL, SHAM, VERSIONS, Responses
 from ddicoco_bench.stats.sample import Floats
 
@@ -95,5 +95,5 @@ def _edited(
 
     rows = task.rows.tolist()
     # For a callable, each row waits as seven whole photographs.
-    for row, inputs in zip(rows, map_on_cores(inputs_of, rows, "Editing", ahead=1), strict=True):
+    for row, inputs in zip(rows, map_on_cores(inputs_of, rows, "Editing", ahead=cores()), strict=True):
         yield from ((number, row, each) for number, each in enumerate(inputs))

@@ -62,7 +62,11 @@ def figure_style() -> Iterator[None]:
 
 @figure_style()
 def figure_bytes(figure: Figure, ending: str) -> bytes:
-    """The figure as `svg`, `pdf` or `png`."""
+    """The figure as `svg`, `pdf` or `png`. Nothing may be added to it afterwards."""
+    # While it has a layout engine, each save lays the figure out again and draws it twice.
+    if engine := figure.get_layout_engine():
+        engine.execute(figure)
+        figure.set_layout_engine(None)
     buffer = io.BytesIO()
     figure.savefig(buffer, format=ending, metadata=_METADATA[ending], dpi=150)
     return buffer.getvalue()

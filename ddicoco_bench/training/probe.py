@@ -1,11 +1,12 @@
 """A linear head on a frozen encoder."""
 
+from pathlib import Path
+
 import numpy as np
 import torch
 from numpy.typing import NDArray
 
 from ddicoco_bench.training.image_cache import ImageCache
-from ddicoco_bench.training.linear import fit_probe
 from ddicoco_bench.training.loop import chances_of, run_on_images
 from ddicoco_bench.training.model import Classifier
 from ddicoco_bench.training.stage import Stage
@@ -16,11 +17,13 @@ class Probe:
 
     def __init__(self, model: Classifier, batch_size: int) -> None:
         self.model, self._batch_size = model.eval(), batch_size
-        self._features: dict[object, torch.Tensor] = {}
+        self._features: dict[Path, NDArray[np.float32]] = {}
 
     def fit(self, stage: Stage) -> None:
+        from ddicoco_bench.training.linear import fit_probe  # Fine-tuning should not wait for scikit-learn.
+
         images = stage.images
-        features = self._features_of(images.cache)[images.rows].numpy()
+        features = self._features_of(images.cache)[images.rows]
         weights, bias = fit_probe(features, images.labels, stage.patients)
         self.model.zero_head()
         with torch.no_grad():
@@ -28,10 +31,12 @@ class Probe:
 
     @torch.no_grad()
     def score(self, cache: ImageCache, rows: NDArray[np.intp]) -> NDArray[np.float64]:
-        return chances_of(self.model.head(self._features_of(cache)[rows].to(self.model.mean.device)))
+        features = torch.tensor(self._features_of(cache)[rows], device=self.model.mean.device)
+        return chances_of(self.model.head(features))
 
-    def _features_of(self, cache: ImageCache) -> torch.Tensor:
+    def _features_of(self, cache: ImageCache) -> NDArray[np.float32]:
         if cache.path not in self._features:
             rows = np.arange(len(cache.digests))
-            self._features[cache.path] = run_on_images(self.model.features, cache, rows, self._batch_size)
+            features = run_on_images(self.model.features, cache, rows, self._batch_size)
+            self._features[cache.path] = features.numpy()
         return self._features[cache.path]
