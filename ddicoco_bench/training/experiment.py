@@ -105,7 +105,7 @@ class Experiment:
         request, size, table = self.request, self.recipe.image_size, self.benchmark.table
         if request.masks and not self.recipe.fade:
             raise InputError("--masks would have no effect: they are for --fade.")
-        factor = self.recipe.balance_by
+        factor = None if request.probe else self.recipe.balance_by
         self.groups = None if factor is None else grouping_named(self.benchmark, factor).codes
         files = require_images(self.benchmark, images)
         self.cache = cache_all(files, size)

@@ -106,10 +106,11 @@ def as_recorded(benchmark: Benchmark, recorded: RunSettings | None) -> Benchmark
 
 
 def check_settings(folder: Path, settings: RunSettings) -> None:
-    """Refuse a run with other settings. Those that are still None are not compared."""
+    """Refuse a run with other settings. What is not yet known of the data is None, and is not compared."""
     if (recorded := recorded_settings(folder)) is None:
         return
-    theirs, ours = _flat(recorded.model_dump()), _flat(settings.model_dump(exclude_none=True))
+    known = settings.model_dump(exclude_none=True) | {"recipe": settings.recipe.model_dump()}
+    theirs, ours = _flat(recorded.model_dump()), _flat(known)
     changes = [
         f"{key} was {theirs.get(key)}, and is now {ours[key]}" for key in ours if theirs.get(key) != ours[key]
     ]
