@@ -10,7 +10,7 @@ import pytest
 from drawing import write_benchmark
 from PIL import Image
 from sklearn.metrics import roc_auc_score
-from tiny_runs import arguments
+from tiny_runs import arguments, run_on_two_processes
 
 torch = pytest.importorskip("torch", reason="needs the train extra")
 
@@ -223,6 +223,25 @@ def test_training_fades_by_the_same_edit_and_each_setting_changes_the_model(cli,
         intervene(tmp_path / "fade", benchmark=demo, masks=demo.folder / "masks").unedited.groups["all"].n
         == (demo.table["fold"] == 0).sum()
     )
+
+
+def test_a_setting_cannot_be_dropped_from_a_run_that_has_begun(cli, demo, tmp_path):
+    command = arguments(demo, tmp_path / "run", "--init", "imagenet", "--epochs", "1")
+    cli(*command, "--fold", "0", "--balance-by", "contrast")
+    assert "recipe.balance_by was contrast, and is now None" in cli(*command, "--fold", "1", status=1).stderr
+
+
+def test_two_processes_train_an_encoder_with_a_tensor_that_it_never_uses(small, tmp_path):
+    """DINOv2 keeps the mask token of its pretraining."""
+    config = transformers.Dinov2Config(
+        image_size=32, patch_size=8, hidden_size=16, num_hidden_layers=1, num_attention_heads=2
+    )
+    transformers.Dinov2Model(config).save_pretrained(model := tmp_path / "dino")
+    transformers.ViTImageProcessor(size=32).save_pretrained(model)
+    options = ["--model", model, "--benchmark", small.folder, "--out", tmp_path / "run"]
+    run_on_two_processes("baseline", *options, "--init", "imagenet", "--epochs", "1", "--fold", "0")
+    scores = pd.read_csv(tmp_path / "run" / "finetune" / "predictions.csv")["score"]
+    assert len(scores) == (small.table["fold"] == 0).sum() == scores.nunique()
 
 
 def test_the_cache_is_shown_and_cleared(cli, small, tmp_path, monkeypatch):

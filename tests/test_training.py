@@ -1,9 +1,7 @@
 import io
 import json
-import os
 import shutil
 import subprocess
-import sys
 import time
 
 import numpy as np
@@ -12,7 +10,7 @@ import pytest
 from drawing import COMMAND, write_benchmark
 from PIL import Image
 from sklearn.utils.class_weight import compute_class_weight
-from tiny_runs import TINY, arguments
+from tiny_runs import TINY, arguments, run_on_two_processes
 
 torch = pytest.importorskip("torch", reason="needs the train extra")
 
@@ -177,14 +175,10 @@ def test_a_killed_run_ends_as_an_unbroken_one(small, tmp_path):
 
 
 def test_two_processes_predict_each_image_once(small, isic, tmp_path):
-    launch = [sys.executable, "-m", "accelerate.commands.launch", "--multi_gpu", "--num_processes", "2"]
     options = arguments(
         small, tmp_path / "run", "--isic", isic, "--seeds", "1", "--epochs", "2", "--track", "ood"
     )
-    environment = os.environ | {"CUDA_VISIBLE_DEVICES": ""}
-    subprocess.run(
-        [*launch, "-m", "ddicoco_bench", *options], check=True, capture_output=True, env=environment
-    )
+    run_on_two_processes(*options)
     assert (
         json.loads((tmp_path / "run" / "run.json").read_text())["environments"][0]["batch_norm"]
         == "each process"

@@ -1,5 +1,10 @@
 """A few drawn images and a tiny model, for tests of training."""
 
+import os
+import socket
+import subprocess
+import sys
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -42,3 +47,13 @@ def arguments(benchmark, out, *options):
     pairs = zip(TINY[::2], TINY[1::2], strict=True)
     tiny = [part for pair in pairs if pair[0] not in options for part in pair]
     return ["baseline", *tiny, "--random-weights", "--benchmark", benchmark.folder, "--out", out, *options]
+
+
+def run_on_two_processes(*options):
+    launch = [sys.executable, "-m", "accelerate.commands.launch", "--multi_gpu", "--num_processes", "2"]
+    with socket.create_server(("127.0.0.1", 0)) as free:  # Two test files may launch at once.
+        port = str(free.getsockname()[1])
+    command = [*launch, "--main_process_port", port, "-m", "ddicoco_bench", *map(str, options)]
+    environment = os.environ | {"CUDA_VISIBLE_DEVICES": ""}
+    done = subprocess.run(command, capture_output=True, text=True, env=environment, check=False)
+    assert done.returncode == 0, done.stderr

@@ -159,16 +159,13 @@ class _TransformersBackbone(nn.Module):
             model, report = library.AutoModel.from_pretrained(
                 name, trust_remote_code=False, dtype=torch.float32, output_loading_info=True
             )
-            refuse_lacking(
-                "Its checkpoint", name, [key for key in report["missing_keys"] if "pooler" not in key]
-            )
+            # A classifier's checkpoint has no weights for the pooler, which is not used.
+            lacking = [key for key in report["missing_keys"] if "pooler" not in key]
+            refuse_lacking("Its checkpoint", name, lacking)
         else:
             config = library.AutoConfig.from_pretrained(name, trust_remote_code=False)
             model = library.AutoModel.from_config(config, trust_remote_code=False, dtype=torch.float32)
         self.model = getattr(model, "vision_model", model)
-        # A classifier's checkpoint has no weights for the pooler, so it is neither used nor trained.
-        for key, parameter in self.model.named_parameters():
-            parameter.requires_grad_("pooler" not in key)
         can_resize = "interpolate_pos_encoding" in inspect.signature(self.model.forward).parameters
         self._options = {"interpolate_pos_encoding": True} if can_resize else {}
 

@@ -68,6 +68,8 @@ class Trainer:
             )
         self.accelerator, self.model, self.recipe = accelerator, model, recipe
         model.freeze_first(recipe.frozen_share)
+        if accelerator.num_processes > 1:
+            model.freeze_unused(recipe.image_size)
         if can_share_batch_norm(accelerator):
             model.backbone = convert_sync_batchnorm(model.backbone)
         self._forward = accelerator.prepare_model(model)

@@ -59,6 +59,14 @@ class Classifier(nn.Module):
         for parameter in parameters[: int(share * len(parameters))]:
             parameter.requires_grad_(False)
 
+    def freeze_unused(self, image_size: int) -> None:
+        """Such as a mask token left from pretraining. Processes would wait for its gradient."""
+        trained = [parameter for parameter in self.backbone.parameters() if parameter.requires_grad]
+        features = self.backbone.eval()(torch.zeros(1, 3, image_size, image_size))
+        gradients = torch.autograd.grad(features.sum(), trained, allow_unused=True)
+        for parameter, gradient in zip(trained, gradients, strict=True):
+            parameter.requires_grad_(gradient is not None)
+
     def freeze_batch_norm(self) -> None:
         """Until the next `train()`, normalise by the stored statistics. Scales and shifts still learn."""
         for layer in batch_norms(self):
