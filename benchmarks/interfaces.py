@@ -10,15 +10,19 @@ import os
 import shutil
 import sys
 import tempfile
+import time
 from pathlib import Path
 
 import numpy as np
 from measuring import COMMAND, draw_table, run_process, write_benchmark
 from PIL import Image, ImageDraw
 
+from ddicoco_bench.files.images import list_files, open_image
+from ddicoco_bench.progress import map_on_cores
+
 DISTINCT_IMAGES = 96
 TINY = "--model resnet18 --random-weights --init imagenet --image-size 32"
-TRAINING = f"{TINY} --epochs 1 --fold 0 --out run"
+TRAINING = f"{TINY} --epochs 1 --fold 0"
 JOBS = {
     "--help": ("--help", None),
     "demo": ("demo", None),
@@ -27,6 +31,10 @@ JOBS = {
     "score --report": (
         "score b/predictions.csv --benchmark b --report r.html",
         "write_report(score('b/predictions.csv', benchmark='b'), 'r.html')",
+    ),
+    "score --export": (
+        "score b/predictions.csv --benchmark b --export paper",
+        "write_report(score('b/predictions.csv', benchmark='b'), None, export='paper')",
     ),
     "compare": (
         "compare b/predictions.csv other.csv --benchmark b",
@@ -43,8 +51,10 @@ JOBS = {
         "contrast b/images --masks masks --out c.csv",
         "measure_contrast('b/images', masks='masks')",
     ),
+    "contrast": ("contrast b/images --out found.csv", None),  # A quarter of an hour on two cores.
     "agreement": ("agreement b/contrast.csv c.csv", "agreement('b/contrast.csv', 'c.csv')"),
-    "baseline": (f"baseline --benchmark b {TRAINING}", None),
+    "baseline": (f"baseline --benchmark b {TRAINING} --out run", None),
+    "baseline --fade": (f"baseline --benchmark b {TRAINING} --fade 0.9 --masks masks --out faded", None),
     "predict": (
         "predict run/models/fold0 --benchmark b --out p.csv",
         "predict('run/models/fold0', benchmark='b')",
@@ -117,11 +127,23 @@ def measure(folder, command, call):
     return cells
 
 
+def decoding_seconds(folder):
+    """No job that looks at every image can be quicker than this."""
+    start = time.perf_counter()
+    for _ in map_on_cores(open_image, list_files(folder / "b" / "images"), "Decoding"):
+        pass
+    return f"{time.perf_counter() - start:.2f} s"
+
+
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as usual, tempfile.TemporaryDirectory() as large:
         draw_inputs(Path(usual), 1)
         draw_inputs(Path(large), 10)
         print("| Job | Command | Command, 10x | Python | Python, 10x |\n|---|--:|--:|--:|--:|")
+        print(
+            "| Decoding the images, and no more | | |",
+            *(f"{decoding_seconds(Path(f))} |" for f in (usual, large)),
+        )
         for name in sys.argv[1:] or JOBS:
             sizes = [measure(Path(folder), *JOBS[name]) for folder in (usual, large)]
             print(
