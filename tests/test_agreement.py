@@ -9,6 +9,7 @@ from scipy import stats
 from statsmodels.stats.inter_rater import cohens_kappa
 
 from ddicoco_bench import InputError, agreement
+from ddicoco_bench.labelling.points import open_points, read_labels
 
 
 def labellings(seed=0, bias=0.1):
@@ -64,3 +65,13 @@ def test_identical_and_unusable_labellings():
         agreement(a.assign(formula="wcag"), b.assign(formula="released"))
     with pytest.raises(InputError, match="only 2 images"):
         agreement(a[:31], b[29:])
+
+
+def test_one_labeller_may_be_spelled_in_several_ways():
+    def labeller_of(*names):
+        points = {"image_id": ["a", "b"], "region": ["skin"] * 2, "x": [1, 2], "y": [1, 2], "labeller": names}
+        return read_labels(open_points(points))[1]
+
+    assert labeller_of("ZOE\u0308", "Zo\u00eb") == "Zo\u00eb"
+    with pytest.raises(InputError, match="mixes the labellers"):
+        labeller_of("Zoe", "Ada")

@@ -1,5 +1,6 @@
 """The points file: one row a picked point or a skipped image."""
 
+import unicodedata
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
@@ -80,32 +81,18 @@ def read_labels(file: Table) -> tuple[dict[str, Label], str | None]:
     ids = file.text(file.require(*ID_COLUMNS))
     regions = file.lookup(column := file.require("region", "kind", "type"), _REGION_NAMES)
     file.flag(regions.isna(), f"{column} is not lesion, skin or skipped", column)
-    is_point, places = (regions != "skipped").to_numpy(), []
-    for column in map(file.require, "xy"):
-        places.append(file.numbers(column))
-        file.flag(
-            is_point & ~((places[-1] >= 0) & (places[-1] < 2**31)),
-            f"{column} is not a pixel's position",
-            column,
-        )
-    colours = np.full((len(file), 3), np.nan)
-    for channel, column in enumerate(map(file.require, "rgb") if all(map(file.find, "rgb")) else ()):
-        colours[:, channel] = file.numbers(column)
-        given = (file.optional_text(column) != "").to_numpy()
-        file.flag(given & ~np.isin(colours[:, channel], range(256)), f"{column} is not 0 to 255", column)
-    rows = pd.DataFrame({"id": ids, "region": regions})
-    file.flag(
-        is_point & (rows.groupby(["id", "region"]).cumcount() >= POINTS_PER_REGION),
-        "a fourth point of a region",
-    )
-    names = set(file.text(named).unique()) - {""} if (named := file.find("labeller")) else set()
-    if len(names) > 1:
-        raise InputError(f"{file.name} mixes the labellers {sorted(names)}. Keep one file each.")
+    is_point = (regions != "skipped").to_numpy()
+    xs, ys = (_read_positions(file, axis, is_point) for axis in "xy")
+    colours = _read_colours(file)
+    earlier_points = pd.DataFrame({"id": ids, "region": regions}).groupby(["id", "region"]).cumcount()
+    file.flag(is_point & (earlier_points >= POINTS_PER_REGION), "a fourth point of a region")
+    labeller = _read_labeller(file)
     file.raise_faults()
+
     reasons = file.text(why) if (why := file.find("reason")) else [""] * len(file)
     labels: dict[str, Label] = {}
     for image_id, region, x, y, colour, reason in zip(
-        ids, regions, *places, colours.tolist(), reasons, strict=True
+        ids, regions, xs, ys, colours.tolist(), reasons, strict=True
     ):
         label = labels.get(image_id, Label())
         if region == "skipped":
@@ -113,7 +100,37 @@ def read_labels(file: Table) -> tuple[dict[str, Label], str | None]:
         else:
             known = None if np.isnan(sum(colour)) else tuple(map(int, colour))
             labels[image_id] = Label((*label.points, Point(region, int(x), int(y), known)), label.skipped)
-    return labels, next(iter(names), None)
+    return labels, labeller
+
+
+def _read_positions(file: Table, axis: str, is_point: NDArray[np.bool_]) -> NDArray[np.float64]:
+    positions = file.numbers(column := file.require(axis))
+    is_valid = (positions >= 0) & (positions < 2**31)
+    file.flag(is_point & ~is_valid, f"{column} is not a pixel's position", column)
+    return positions
+
+
+def _read_colours(file: Table) -> NDArray[np.float64]:
+    """NaN where a point has none."""
+    colours = np.full((len(file), 3), np.nan)
+    if not all(map(file.find, "rgb")):
+        return colours
+    for channel, column in enumerate(map(file.require, "rgb")):
+        colours[:, channel] = file.numbers(column)
+        is_given = (file.optional_text(column) != "").to_numpy()
+        file.flag(is_given & ~np.isin(colours[:, channel], range(256)), f"{column} is not 0 to 255", column)
+    return colours
+
+
+def _read_labeller(file: Table) -> str | None:
+    """Letter case, and how an accent is stored, do not make another person."""
+    if (column := file.find("labeller")) is None:
+        return None
+    spellings = filter(None, file.text(column).unique())
+    people = {unicodedata.normalize("NFKC", name).casefold(): name for name in spellings}
+    if len(people) > 1:
+        raise InputError(f"{file.name} mixes the labellers {sorted(people.values())}. Keep one file each.")
+    return next(iter(people.values()), None)
 
 
 def labels_for(ids: list[str], points: TableSource) -> list[Label]:
