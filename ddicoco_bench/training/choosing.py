@@ -36,7 +36,8 @@ def load_recipe(
 def _for_any_model(name: str, other_choices: str) -> dict:
     description = describe(name, other_choices)
     # Batch norm lets a network take much larger steps than a transformer's layer norm does.
-    rate = 1e-3 if description.has_batch_norm() else 1e-4
+    # At 1e-4, DINOv2-S already trains much worse.
+    rate = 1e-3 if description.has_batch_norm() else 2e-5
     return {
         "timm_name": name,
         "image_size": description.size,
