@@ -16,7 +16,8 @@ from statsmodels.stats.proportion import confint_proportions_2indep, proportion_
 
 from ddicoco_bench import compare, score
 from ddicoco_bench.stats.auc import Aucs, Ranking, auc_group
-from ddicoco_bench.stats.intervals import holm, limits, limits_of_lowest
+from ddicoco_bench.stats.intervals import gap_tests, holm, limits, limits_of_lowest
+from ddicoco_bench.stats.rates import Rates, rate_group
 from ddicoco_bench.stats.sample import Members, Sample
 
 Z = stats.norm.ppf(0.975)
@@ -227,6 +228,17 @@ def test_rate_gaps_have_newcombes_interval(independent):
         )
         shift = gaps["skin_tone|equal_mix"].value - gaps["skin_tone"].value
         assert gaps["skin_tone|mix_shift"].value == pytest.approx(shift)
+
+
+@pytest.mark.parametrize("caught", range(22, 48))
+def test_a_gaps_p_is_the_level_at_which_newcombes_interval_touches_zero(caught):
+    """These counts take p through every range, and closely on both sides of 0.05."""
+    images = np.arange(100)
+    sample, outcomes = Sample(images >= 0, images), (images < caught) | (images >= 70)
+    rates = Rates([rate_group(sample, Members(rows)) for rows in (images[:48], images[48:])])
+    p = gap_tests(rates.estimate([outcomes]), np.array([[1.0, -1.0]])).p[0]
+    ends = confint_proportions_2indep(caught, 48, 30, 52, method="newcomb", alpha=p)
+    assert min(map(abs, ends)) == pytest.approx(0, abs=1e-6)
 
 
 def test_a_rate_over_runs_is_no_surer_than_its_images_allow(tmp_path):

@@ -1,5 +1,6 @@
 """95% intervals and two-sided tests for estimates and their weighted sums. Nothing is resampled."""
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -53,25 +54,33 @@ def gap_tests(estimates: Estimates, sums: Floats) -> Tests:
     value, freedom, reach = sums @ estimates.values, estimates.freedom(sums), _Reach(estimates)
     critical = stdtrit(freedom, 1 - ALPHA / 2)
     down, up = reach.both_ways(sums, critical)
-    low, high = value - down, value + up
-
-    # Search for the critical value that just reaches zero: by halving, and then by interpolating. The search
-    # keeps to the interval's side of the 5% value, so that the two cannot disagree.
-    excludes_zero = (low > 0) | (high < 0)
-    short, long = (
-        np.where(excludes_zero, critical, 0),
-        np.where(excludes_zero, critical + _FURTHEST, critical),
-    )
     towards_zero = np.where(value[:, None] > 0, -sums, sums)
-    lack, surplus = np.abs(value), np.abs(value)
+    touching = _root(
+        lambda trial: reach(towards_zero, trial) - np.abs(value),
+        at_zero=-np.abs(value),
+        start=critical,
+        at_start=np.where(value > 0, down, up) - np.abs(value),
+    )
+    p = np.where(value == 0, 1, 2 * stdtr(freedom, -touching))
+    return Tests(value, value - down, value + up, p, _detectable((down + up) / (2 * critical), freedom))
+
+
+def _root(rising: Callable[[Floats], Floats], *, at_zero: Floats, start: Floats, at_start: Floats) -> Floats:
+    """Where each of some rising functions passes zero, found by halving and then by interpolating.
+
+    The search keeps to the root's side of `start`, so a p-value cannot disagree with its interval.
+    """
+    is_further = at_start < 0
+    short, at_short = np.where(is_further, start, 0), np.where(is_further, at_start, at_zero)
+    long, at_long = np.where(is_further, start + _FURTHEST, start), np.maximum(at_start, 0)
     for step in range(_HALVINGS + _INTERPOLATIONS):
-        share = 0.5 if step < _HALVINGS else lack / np.maximum(lack + surplus, 1e-300)
+        share = 0.5 if step < _HALVINGS else -at_short / np.maximum(at_long - at_short, 1e-300)
         middle = np.maximum(short + share * (long - short), _NO_ERROR)
-        beyond = reach(towards_zero, middle) - np.abs(value)
-        short, lack = np.where(beyond < 0, (middle, -beyond), (short, lack))
-        long, surplus = np.where(beyond < 0, (long, surplus), (middle, beyond))
-    p = np.where(value == 0, 1, 2 * stdtr(freedom, -middle))
-    return Tests(value, low, high, p, _detectable((high - low) / (2 * critical), freedom))
+        at_middle = rising(middle)
+        falls_short = at_middle < 0
+        short, at_short = np.where(falls_short, (middle, at_middle), (short, at_short))
+        long, at_long = np.where(falls_short, (long, at_long), (middle, at_middle))
+    return middle
 
 
 def paired_tests(estimates: Estimates, sums: Floats) -> Tests:
