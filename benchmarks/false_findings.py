@@ -17,6 +17,7 @@ from ddicoco_bench import agreement, load_benchmark, table
 from ddicoco_bench.scoring.calibration import CalibrationLayout
 from ddicoco_bench.scoring.details import DetailLayout
 from ddicoco_bench.scoring.factors import factor_result
+from ddicoco_bench.scoring.intervention import SHAM, VERSIONS, Responses, measure_effects
 from ddicoco_bench.scoring.layout import Layout
 from ddicoco_bench.scoring.model import METRICS
 
@@ -115,6 +116,27 @@ def ten_equal_models(rng, benchmark):
     }
 
 
+def edits_that_change_scores_but_not_skill(rng, benchmark):
+    """Each edit draws part of every score's noise afresh. The runs differ in skill, and share most noise."""
+    runs, kept = int(rng.choice([1, 3])), rng.choice([0.8, 0.98])
+    shape = (len(VERSIONS), runs, len(benchmark))
+    lasting, fresh = (
+        0.8 * rng.normal(size=(count, 1, len(benchmark))) + 0.6 * rng.normal(size=(count, *shape[1:]))
+        for count in (1, len(VERSIONS))
+    )
+    noise = np.sqrt(kept) * lasting + np.sqrt(1 - kept) * fresh
+    scores = noise + rng.normal(1.4, 0.2, (runs, 1)) * benchmark.labels
+    contrast = np.ones(shape[::2])
+    options = {"name": "", "found_masks": False, "threshold": None, "by": ()}
+    track = str(rng.choice(["ood", "finetune"]))
+    effects = measure_effects(Responses(scores, contrast, contrast, {}), benchmark, track=track, **options)
+    edits = [edit for name, edit in effects.edits.items() if name != SHAM]
+    return {
+        f"any {change}": any(getattr(edit, change).is_shown for edit in edits)
+        for change in ("auc_change", "sensitivity_change", "specificity_change")
+    }
+
+
 def kappa_outside_its_interval(rng, _):
     found = {}
     for kappa in (0.5, 0.9):
@@ -134,6 +156,7 @@ TRIALS = (
     a_factor_of_six_unequal_levels,
     calibration_outside_its_interval,
     ten_equal_models,
+    edits_that_change_scores_but_not_skill,
     kappa_outside_its_interval,
 )
 

@@ -129,3 +129,17 @@ def test_a_large_photograph_gets_the_same_edit_as_a_small_one(scale):
         assert difference[DISTANCE < 14].mean() < 3 and difference[DISTANCE > 19].mean() < 3
     far = np.kron(DISTANCE > 25, np.ones((scale, scale), bool))
     assert np.array_equal(np.asarray(found.images[VERSIONS.index("fade=0.75")])[far], np.asarray(large)[far])
+
+
+def test_losing_only_the_cancers_that_set_the_thresholds_is_no_finding(demo):
+    """Three runs of five folds have fifteen, and the least fall in scores loses them all."""
+    before = np.random.default_rng(0).normal(size=(3, 480)) + 1.5 * demo.labels
+    scores = np.array([before, *[before - 1e-9] * 5, before - 0.6])
+    ones = np.ones((len(VERSIONS), 480))
+    options = {"track": "finetune", "name": "", "found_masks": False, "threshold": None, "by": ()}
+    edits = measure_effects(Responses(scores, ones, ones, {}), demo, **options).edits
+    slight = edits["darken"].sensitivity_change
+    assert edits["darken"].newly_missed_count == 5
+    assert slight.value == pytest.approx(-5 / demo.labels.sum())
+    assert slight.p > 0.5 and slight.high > 0
+    assert edits["sham"].sensitivity_change.is_shown

@@ -62,7 +62,7 @@ def forest(
     labels = [textwrap.fill(name, LABEL_LENGTH, max_lines=2, placeholder="...") for name, _ in known]
 
     def draw_rows(axes: Axes) -> None:
-        value, errors = _points([interval for _, interval in known])
+        value, errors = points_and_errors([interval for _, interval in known])
         for row, (name, _) in enumerate(known):
             colour, marker, _ = look_of(name)
             axes.hlines(row, value[row] - errors[0, row], value[row] + errors[1, row], colour)
@@ -94,7 +94,7 @@ def grouped_points(
     for index, (name, intervals) in enumerate(series.items()):
         colour, marker, _ = look_of(name)
         at = np.arange(len(places)) + 0.2 * (index - (len(series) - 1) / 2)
-        value, errors = _points(intervals)
+        value, errors = points_and_errors(intervals)
         axes.errorbar(at, value, errors, fmt=marker, color=colour, capsize=3, label=name)
         for x, own in zip(at, runs[name], strict=True) if runs else ():
             axes.plot(np.full(len(own), x + 0.07), own, ".", color=colour, markersize=3, alpha=0.7)
@@ -114,6 +114,6 @@ def legend_above(axes: Axes) -> None:
     axes.legend(loc="lower left", bbox_to_anchor=(0, 1), ncols=2, borderaxespad=0.2, columnspacing=1)
 
 
-def _points(intervals: Sequence[Interval | None]) -> tuple[np.ndarray, np.ndarray]:
+def points_and_errors(intervals: Sequence[Interval | None]) -> tuple[np.ndarray, np.ndarray]:
     value, low, high = np.array([(i.value, i.low, i.high) if i else (None,) * 3 for i in intervals], float).T
     return value, np.array([value - low, high - value]).clip(0)

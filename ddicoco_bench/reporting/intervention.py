@@ -1,7 +1,7 @@
-"""An intervention in words, tables and a dose-response chart."""
+"""An intervention in words and tables."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import pandas as pd
 
@@ -11,14 +11,9 @@ from ddicoco_bench.reporting.results import Result
 from ddicoco_bench.reporting.text_table import TextTable, with_reasons
 from ddicoco_bench.reporting.views import Viewable
 from ddicoco_bench.reporting.wording import SYNTHETIC, amount, heading, p_text, training_noise_text
-from ddicoco_bench.scoring.intervention import BOOST, DARKEN, FADES, SHAM, Effect, Effects
+from ddicoco_bench.scoring.intervention import BOOST, DARKEN, SHAM, Effect, Effects
 from ddicoco_bench.scoring.plan import ALL
 from ddicoco_bench.stats.estimates import ALPHA
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
-
-    from ddicoco_bench.reporting.charts import Chart
 
 CAVEAT = (
     "This shows how the model responds to an edited picture. A faded lesion is not a real faint lesion, and "
@@ -147,47 +142,4 @@ def _errors_table(title: str, effects: dict[str, Effect], *, with_auc: bool = Fa
     rows = [[name, *map(str, own)] for name, own in cells.items()]
     return TextTable(
         title, header, rows, with_reasons(note, (cell for own in cells.values() for cell in own))
-    )
-
-
-def dose_response(result: Intervention) -> "Chart":
-    from ddicoco_bench.reporting.charts import Chart, Panel, legend_above
-    from ddicoco_bench.reporting.style import GREY, INK
-
-    def panel(measure: str, axis: str) -> list[Panel]:
-        changes = {name: getattr(edit, measure) for name, edit in result.edits.items()}
-        if changes[SHAM].value is None or result.contrast.value is None:
-            return []
-
-        def draw(axes: "Axes") -> None:
-            line = sorted(
-                [
-                    (result.contrast.value, 0.0),
-                    *((result.edits[n].contrast.value, changes[n].value) for n in FADES),
-                ]
-            )
-            axes.plot(*zip(*line, strict=True), "-", color=INK, linewidth=1)
-            for names, marker, label in (
-                (FADES, "o", "boost and fades"),
-                ([DARKEN], "s", DARKEN),
-                ([SHAM], "x", SHAM),
-            ):
-                x, y = zip(
-                    *((result.edits[name].contrast.value, changes[name].value) for name in names), strict=True
-                )
-                errors = [changes[name].high - changes[name].value for name in names]
-                axes.errorbar(
-                    x, y, errors, fmt=marker, color=INK if names is FADES else GREY, capsize=3, label=label
-                )
-            axes.axhline(0, color=GREY, linewidth=0.6, zorder=0)
-            axes.set(xlabel="Mean contrast reached", ylabel=axis)
-            legend_above(axes)
-
-        return [
-            Panel(draw, f"{axis} for each edit. " + "; ".join(f"{n}: {c}" for n, c in changes.items()) + ".")
-        ]
-
-    panels = [*panel("auc_change", "Change in AUC"), *panel("sensitivity_change", "Change in sensitivity")]
-    return Chart(
-        panels, "The response to each edit, against the contrast that it reached, with 95% intervals."
     )

@@ -8,8 +8,9 @@ from ddicoco_bench.errors import count
 from ddicoco_bench.reporting.agreement import Agreement, agreement_chart
 from ddicoco_bench.reporting.answers import CONTRAST_MEANING, SKIN_TONE_MEANING, Answer, write_answers
 from ddicoco_bench.reporting.charts import Chart, forest
+from ddicoco_bench.reporting.dose_response import dose_response
 from ddicoco_bench.reporting.figures import INTERVALS, result_charts
-from ddicoco_bench.reporting.intervention import CAVEAT, EDITS_MEANING, Intervention, dose_response
+from ddicoco_bench.reporting.intervention import CAVEAT, EDITS_MEANING, Intervention
 from ddicoco_bench.reporting.method import PAPER, limits_text, method_text, references
 from ddicoco_bench.reporting.ranking import forest_columns
 from ddicoco_bench.reporting.results import Comparison, ModelTable, Result

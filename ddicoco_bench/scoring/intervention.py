@@ -18,6 +18,7 @@ from ddicoco_bench.scoring.scorer import grade
 from ddicoco_bench.scoring.values import Gap, Interval
 from ddicoco_bench.stats.estimates import Estimates
 from ddicoco_bench.stats.intervals import holm
+from ddicoco_bench.stats.rates import threshold_setters
 from ddicoco_bench.stats.sample import Flags, Floats
 
 ORIGINAL, BOOST, DARKEN, SHAM = "original", "boost", "darken", "sham"
@@ -133,6 +134,11 @@ def _effects(before: ScoredModel, after: ScoredModel, contrasts: dict[str, Inter
     auc = change(layout.auc, after.rankings, before.rankings)
     rates = (layout.sensitivity, layout.specificity)
     sensitivity, specificity = (change(rate, list(after.is_right), list(before.is_right)) for rate in rates)
+    if before.threshold.rule == "fitted":
+        # The cancer that sets a threshold is only just caught, so mere noise loses it half of the time.
+        setters = threshold_setters(layout.sample, before.runs, before.called)
+        spared = change(layout.sensitivity, list(after.is_right | setters), list(before.is_right))
+        sensitivity = {key: _allowing_for(gap, spared[key]) for key, gap in sensitivity.items()}
     newly_wrong = before.is_right & ~after.is_right
     missed, alarms = (rate.intervals(rate.estimator.estimate(newly_wrong)) for rate in rates)
     return {
@@ -148,6 +154,16 @@ def _effects(before: ScoredModel, after: ScoredModel, contrasts: dict[str, Inter
         )
         for key in auc
     }
+
+
+def _allowing_for(seen: Gap, other: Gap) -> Gap:
+    """The value that was seen, with an interval and a test that hold under either way of counting."""
+    if seen.p is None or other.p is None:
+        return seen
+    limits = [limit for limit in (seen.low, seen.high, other.low, other.high) if limit is not None]
+    is_same_sign = (seen.value or 0) * (other.value or 0) > 0
+    p = max(seen.p, other.p) if is_same_sign else 1.0
+    return replace(seen, low=min(limits), high=max(limits), p=p)
 
 
 def _adjusted(edits: dict[str, Edit]) -> dict[str, Edit]:

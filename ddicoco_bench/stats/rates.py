@@ -28,6 +28,16 @@ def called_positive(sample: Sample, runs: Floats, thresholds: Floats) -> Flags:
     return runs >= (thresholds if sample.folds is None else thresholds[:, sample.folds])
 
 
+def threshold_setters(sample: Sample, runs: Floats, called: Flags) -> Flags:
+    """Runs by images: the one positive of each fold whose score a fitted threshold was put at."""
+    folds = np.zeros(len(sample.labels), np.intp) if sample.folds is None else sample.folds
+    setters = np.zeros(runs.shape, bool)
+    for fold in np.unique(folds[sample.labels]):
+        is_caught = called & sample.labels & (folds == fold)
+        setters[np.arange(len(runs)), np.where(is_caught, runs, np.inf).argmin(axis=1)] = True
+    return setters
+
+
 def rate_group(sample: Sample, members: Members) -> Average:
     """A mean over the members, pooled over folds."""
     if members.weights is None or members.strata is None:
