@@ -101,7 +101,9 @@ def run_capped(*arguments, file_bytes=resource.RLIM_INFINITY):
         resource.setrlimit(resource.RLIMIT_CPU, (20, 20))
         resource.setrlimit(resource.RLIMIT_FSIZE, (file_bytes,) * 2)
 
-    done = subprocess.run([*COMMAND, *arguments], preexec_fn=cap, capture_output=True, text=True, check=False)
+    # Python would cut its own cached bytecode short at the limit, and break later imports.
+    command = [COMMAND[0], "-B", *COMMAND[1:], *arguments]
+    done = subprocess.run(command, preexec_fn=cap, capture_output=True, text=True, check=False)
     assert done.returncode == 1
     assert "Traceback" not in done.stderr
     return done.stderr
