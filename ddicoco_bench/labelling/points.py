@@ -10,11 +10,12 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from ddicoco_bench.colour import mean_colour
-from ddicoco_bench.errors import InputError, some
+from ddicoco_bench.errors import InputError, count, some
 from ddicoco_bench.files.ids import ID_COLUMNS, match_ids
 from ddicoco_bench.files.reading import TableSource, read_table
 from ddicoco_bench.files.table import Table
 from ddicoco_bench.files.text import TEXT
+from ddicoco_bench.progress import tell
 
 SCHEMA = 1
 POINTS_PER_REGION = 3
@@ -122,25 +123,35 @@ def _read_colours(file: Table) -> NDArray[np.float64]:
     return colours
 
 
-def _read_labeller(file: Table) -> str | None:
+def person(labeller: str) -> str:
     """Letter case, and how an accent is stored, do not make another person."""
+    return unicodedata.normalize("NFKC", labeller).casefold()
+
+
+def _read_labeller(file: Table) -> str | None:
     if (column := file.find("labeller")) is None:
         return None
     spellings = filter(None, file.text(column).unique())
-    people = {unicodedata.normalize("NFKC", name).casefold(): name for name in spellings}
+    people = {person(name): name for name in spellings}
     if len(people) > 1:
         raise InputError(f"{file.name} mixes the labellers {sorted(people.values())}. Keep one file each.")
     return next(iter(people.values()), None)
 
 
 def labels_for(ids: list[str], points: TableSource) -> list[Label]:
-    """Each of these images' label, which is empty where the file has none."""
+    """Each of these images' label, which is empty where the file has none. It may serve other folders too."""
     labels, _ = read_labels(file := open_points(points))
     names = pd.Series(list(labels), dtype=TEXT)
     rows = match_ids(names, pd.Series(ids, dtype=TEXT))
-    if (rows < 0).any():
-        raise InputError(f"{file.name} has points for images that are not there: {some(names[rows < 0])}.")
-    if (twice := pd.Series(rows).duplicated(keep=False)).any():
+    is_here = rows >= 0
+    if labels and not is_here.any():
+        raise InputError(
+            f"{file.name} has points only for images that are not there: {some(names)}. "
+            "Give the folder that they were picked in, or another points file."
+        )
+    if (twice := pd.Series(rows).duplicated(keep=False) & is_here).any():
         raise InputError(f"{file.name} spells one image in several ways: {some(names[twice])}.")
+    if others := names[~is_here].tolist():
+        tell(f"Left out of {file.name}: the points of {count(len(others), 'other image')} ({some(others)}).")
     by_row = dict(zip(rows.tolist(), labels.values(), strict=True))
     return [by_row.get(row, Label()) for row in range(len(ids))]

@@ -6,7 +6,7 @@ from ddicoco_bench.errors import InputError
 from ddicoco_bench.files.atomic import write_file
 from ddicoco_bench.files.images import StoredFile
 from ddicoco_bench.files.writing import csv_text
-from ddicoco_bench.labelling.points import COLUMNS, Label, open_points, points_table, read_labels
+from ddicoco_bench.labelling.points import COLUMNS, Label, open_points, person, points_table, read_labels
 
 
 class PointsStore:
@@ -49,10 +49,11 @@ class PointsStore:
                 f"{self.path} has other columns than `label` writes. Mend it, or give another --out."
             )
         labels, theirs = read_labels(file)
-        if theirs != self.labeller:
+        if theirs and person(theirs) != person(self.labeller):
             raise InputError(
                 f"{self.path} is the work of {theirs!r}, not {self.labeller!r}. Give another --out."
             )
+        self.labeller = theirs or self.labeller  # The file keeps one spelling.
         return labels
 
     def _rows(self, labels: dict[str, Label]) -> str:
