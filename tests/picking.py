@@ -27,8 +27,8 @@ def images(tmp_path):
 def start(images, tmp_path):
     servers = []
 
-    def start(labeller="Ada", *options):
-        command = [*COMMAND, "label", images, "--labeller", labeller, "--no-browser", *options]
+    def start(labeller="Ada", *options, folder=images):
+        command = [*COMMAND, "label", folder, "--labeller", labeller, "--no-browser", *options]
         servers.append(
             subprocess.Popen(command, cwd=tmp_path, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True)
         )
@@ -38,6 +38,18 @@ def start(images, tmp_path):
     for server in servers:
         server.kill()
         server.communicate()
+
+
+def replace_photograph(file, blue=200):
+    """Another picture of the same size, told from the first by its blue."""
+    pixels = UPRIGHT.copy()
+    pixels[..., 2] = blue
+    Image.fromarray(pixels).save(file)
+
+
+def shown_colour(page, at):
+    read = "at => [...stage.getContext('2d').getImageData(...at.map(x => x * devicePixelRatio), 1, 1).data]"
+    return page.evaluate(read, at)[:3]
 
 
 def on_screen(page, x, y):

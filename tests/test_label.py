@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from picking import PLACES, on_screen
+from picking import PLACES, on_screen, shown_colour
 from playwright.sync_api import expect
 
 from ddicoco_bench import InputError, agreement, measure_contrast
@@ -17,11 +17,6 @@ from ddicoco_bench.labelling.points import COLUMNS, Label, Point, points_table, 
 from ddicoco_bench.labelling.server import create_app
 from ddicoco_bench.labelling.session import Session
 from ddicoco_bench.labelling.store import PointsStore
-
-
-def shown_colour(page, at):
-    read = "at => [...stage.getContext('2d').getImageData(...at.map(x => x * devicePixelRatio), 1, 1).data]"
-    return page.evaluate(read, at)[:3]
 
 
 def test_the_whole_flow_survives_a_kill(browser, start, images, tmp_path):

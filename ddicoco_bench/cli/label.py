@@ -21,30 +21,44 @@ from ddicoco_bench.cli.options import PATH, command_line
     metavar="CONTRAST",
     help="Only the images that this contrast.csv gives no value.",
 )
+@click.option(
+    "--masks", type=PATH, help="A folder of masks below IMAGES [default: the one that repeats their names]."
+)
 @click.option("--port", type=click.IntRange(0, 65535), default=0, help="[default: any free one]")
 @click.option("--no-browser", is_flag=True, help="Only print the page's address.")
 def command(
-    images: Path, labeller: str, out: Path | None, unmeasured: Path | None, port: int, no_browser: bool
+    images: Path,
+    labeller: str,
+    out: Path | None,
+    unmeasured: Path | None,
+    masks: Path | None,
+    port: int,
+    no_browser: bool,
 ) -> None:
     """Pick lesion and skin points in a browser, as the paper did."""
     import threading
     import webbrowser
 
+    from ddicoco_bench.labelling.claims import claim_file, claim_first_safe
     from ddicoco_bench.labelling.images import list_images, without_contrast
+    from ddicoco_bench.labelling.mask_folder import find_mask_folder
     from ddicoco_bench.labelling.server import serve
 
     if not (labeller := labeller.strip()) or not labeller.isprintable():
         raise click.BadParameter("must be one line of visible text", param_hint="--labeller")
-    points = out or Path("points-" + re.sub(r"\W+", "-", labeller.lower()) + ".csv")
+    masks = masks or find_mask_folder(images)
+    files = list_images(images, masks)
+    wanted = without_contrast(files, unmeasured) if unmeasured else files
+    usual = Path("points-" + re.sub(r"\W+", "-", labeller.lower()) + ".csv")
+    claim = claim_file(images, files, out) if out else claim_first_safe(images, files, usual)
 
     def announce(address: str) -> None:
+        points, contrast = claim.points, claim.record(unmeasured)
+        mask_option = ["--masks", masks] if masks else []
+        following = command_line("contrast", images, *mask_option, "--points", points, "--out", contrast)
         click.echo(address)
-        following = command_line(
-            "contrast", images, "--points", points, "--out", unmeasured or "contrast.csv"
-        )
         click.echo(f"Open that address. Points go to {points}; Ctrl-C stops. Then:\n  {following}", err=True)
         if not no_browser:
             threading.Thread(target=webbrowser.open, args=[address], daemon=True).start()
 
-    files = list_images(images)
-    serve(without_contrast(files, unmeasured) if unmeasured else files, points, labeller, port, announce)
+    serve(wanted, claim, labeller, port, announce)

@@ -34,6 +34,15 @@ def coloured(label: Label, file: StoredFile) -> Label:
     return Label(tuple(points), label.skipped)
 
 
+def fits(label: Label, file: StoredFile) -> bool:
+    """Whether the points can have been picked on this photograph."""
+    try:
+        coloured(label, file)
+    except InputError:
+        return False
+    return True
+
+
 def has_its_colours(label: Label, image: Image.Image) -> bool:
     return all(_is_same_colour(saved, pick(image, *saved[:3])) for saved in label.points)
 

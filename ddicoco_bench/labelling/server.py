@@ -5,7 +5,6 @@ import re
 import secrets
 import threading
 from collections.abc import Callable
-from pathlib import Path
 from typing import Any
 
 import waitress
@@ -14,6 +13,7 @@ from flask import Flask, Response, abort, request
 
 from ddicoco_bench.errors import InputError
 from ddicoco_bench.files.images import StoredFile
+from ddicoco_bench.labelling.claims import Claim
 from ddicoco_bench.labelling.session import Outdated, Session
 from ddicoco_bench.labelling.store import PointsStore
 
@@ -30,13 +30,14 @@ HEADERS = {
 
 
 def serve(
-    files: dict[str, StoredFile], out: Path, labeller: str, port: int, announce: Callable[[str], None]
+    files: dict[str, StoredFile], claim: Claim, labeller: str, port: int, announce: Callable[[str], None]
 ) -> None:
-    """Run until interrupted. `announce` gets the page's address once it can be opened."""
+    """Run until interrupted. `announce` gets the page's address, before any point can be saved."""
+    out = claim.points
     out.parent.mkdir(parents=True, exist_ok=True)
     try:
         with FileLock(out.with_name(f".{out.name}.lock"), timeout=0):
-            session = Session(files, PointsStore(out, labeller))
+            session = Session(files, PointsStore(out, labeller), claim.namesakes)
             checking = threading.Thread(target=session.check_photographs, daemon=True)
             checking.start()
             checking.join(CHECK_SECONDS)
@@ -46,7 +47,9 @@ def serve(
             announce(f"http://{HOST}:{server.effective_port}/{secret}/")
             server.run()
     except Timeout as error:
-        raise InputError(f"Another `label` command is writing {out}.") from error
+        raise InputError(
+            f"Another `label` command is writing {out}. Stop it, or give another --out."
+        ) from error
 
 
 def _listen(app: Flask, port: int) -> Any:
@@ -97,17 +100,17 @@ def create_app(session: Session, secret: str) -> Flask:
     @app.get(f"/{secret}/images/<int:index>/picture")
     def picture(index: int) -> Response:
         # Upright, at full size and without metadata: the page's pixel (x, y) is the server's.
-        buffer = io.BytesIO()
+        version, buffer = session.picture_version(index), io.BytesIO()
         session.image(index).save(buffer, "JPEG", quality=92, subsampling=0, comment=b"", xmp=b"")
-        return Response(buffer.getvalue(), mimetype="image/jpeg")
+        return Response(buffer.getvalue(), mimetype="image/jpeg", headers={"Picture-Version": version})
 
-    @app.post(f"/{secret}/images/<int:index>/<any(point, remove, skip, undo):action>")
+    @app.post(f"/{secret}/images/<int:index>/<any(point, replace, skip, undo):action>")
     def change(index: int, action: str) -> dict[str, Any]:
         match action, request.get_json():
             case "point", {"seen": str(seen), "x": int(x), "y": int(y)}:
                 session.add_point(index, seen, int(x), int(y))
-            case "remove", {"seen": str(seen), "number": int(number)}:
-                session.remove_point(index, seen, number)
+            case "replace", {"seen": str(seen), "number": int(number), "x": int(x), "y": int(y)}:
+                session.replace_point(index, seen, number, int(x), int(y))
             case "skip", {"seen": str(seen), "reason": str(reason)}:
                 session.skip(index, seen, reason)
             case "undo", {"seen": str(seen)}:

@@ -10,6 +10,7 @@ const clamp = (value, low, high) => Math.min(Math.max(value, low), high);
 export class Viewer {
   picture = null;
   points = [];
+  redoing = null; // The number of the point that the next pick replaces.
   aimed = false; // Whether the cursor has moved since the image appeared or a point was picked.
 
   constructor(stage, loupe, onPick) {
@@ -123,13 +124,26 @@ export class Viewer {
     pen.scale(devicePixelRatio, devicePixelRatio);
     pen.imageSmoothingEnabled = this.scale < 4;
     pen.drawImage(this.picture, this.left, this.top, this.picture.width * this.scale, this.picture.height * this.scale);
-    for (const point of this.points) outline(pen, ...this.onStage(point), 7, MARKS[point.region], point.region === "lesion");
+    for (const point of this.points) {
+      const [x, y] = this.onStage(point);
+      const colour = point.number === this.redoing ? "#fff" : MARKS[point.region];
+      outline(pen, x, y, 7, colour, point.region === "lesion");
+      // On the side that faces the middle, so that a mark at the edge keeps its number in view.
+      numeral(pen, x + (x < this.stage.clientWidth / 2 ? 17 : -17), y, point.number, colour);
+    }
     outline(pen, ...this.onStage(this.cursor), 3, "#fff", false);
     const [side, reach] = [this.loupe.width, LOUPE_PIXELS >> 1];
     glass.imageSmoothingEnabled = false;
     glass.drawImage(this.picture, this.cursor.x - reach, this.cursor.y - reach, LOUPE_PIXELS, LOUPE_PIXELS, 0, 0, side, side);
     outline(glass, side / 2, side / 2, side / LOUPE_PIXELS, "#fff", false);
   }
+}
+
+function numeral(pen, x, y, number, colour) {
+  Object.assign(pen, { font: "bold 16px system-ui", textAlign: "center", textBaseline: "middle" });
+  Object.assign(pen, { strokeStyle: "#000", lineWidth: 4, lineJoin: "round", fillStyle: colour });
+  pen.strokeText(number, x, y);
+  pen.fillText(number, x, y);
 }
 
 function outline(pen, x, y, radius, colour, round) {
