@@ -7,7 +7,7 @@ from numpy.typing import ArrayLike, NDArray
 
 Floats = NDArray[np.float64]
 CHANNEL_WEIGHTS = np.array([0.2126, 0.7152, 0.0722])
-_TO_XYZ = np.array([[0.4124, 0.3576, 0.1805], CHANNEL_WEIGHTS, [0.0193, 0.1192, 0.9505]])
+TO_XYZ = np.array([[0.4124, 0.3576, 0.1805], CHANNEL_WEIGHTS, [0.0193, 0.1192, 0.9505]])
 
 
 def mean_colour(samples: ArrayLike) -> NDArray[np.int64]:
@@ -39,7 +39,7 @@ def contrast_groups(contrast: ArrayLike, cut: float) -> NDArray[np.str_]:
 
 def luminance(colour: ArrayLike) -> Floats:
     """WCAG's relative luminance, from 0 to 1."""
-    return _linear(colour) @ CHANNEL_WEIGHTS
+    return linear_levels(colour) @ CHANNEL_WEIGHTS
 
 
 def delta_e(first: ArrayLike, second: ArrayLike) -> Floats:
@@ -78,12 +78,19 @@ def _chroma_weight(chroma: Floats) -> Floats:
 
 def _lab(colour: ArrayLike) -> Floats:
     """CIELAB, under sRGB's own white."""
-    xyz = _linear(colour) @ _TO_XYZ.T / _TO_XYZ.sum(axis=1)
+    xyz = linear_levels(colour) @ TO_XYZ.T / TO_XYZ.sum(axis=1)
     x, y, z = np.moveaxis(np.where(xyz > (6 / 29) ** 3, np.cbrt(xyz), xyz * 841 / 108 + 4 / 29), -1, 0)
     return np.stack([116 * y - 16, 500 * (x - y), 200 * (y - z)], axis=-1)
 
 
-def _linear(colour: ArrayLike) -> Floats:
+def srgb_levels(linear: Floats) -> Floats:
+    """The inverse of `linear_levels`. What lies outside sRGB's gamut is clipped."""
+    linear = linear.clip(0, 1)
+    return 255 * np.where(linear <= 0.0031308, 12.92 * linear, 1.055 * linear ** (1 / 2.4) - 0.055)
+
+
+def linear_levels(colour: ArrayLike) -> Floats:
+    """Each channel in proportion to its light, from 0 to 1."""
     scaled = np.asarray(colour, float) / 255
     return np.where(scaled <= 0.04045, scaled / 12.92, _expand(scaled))
 

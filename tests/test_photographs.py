@@ -8,7 +8,7 @@ import pillow_heif
 import pytest
 from PIL import Image, ImageOps, PngImagePlugin
 
-from ddicoco_bench import measure_contrast
+from ddicoco_bench import InputError, measure_contrast
 from ddicoco_bench.colour import wcag_contrast
 from ddicoco_bench.files.images import StoredFile, read_image
 from ddicoco_bench.files.stripping import without_metadata
@@ -72,6 +72,42 @@ def test_a_colour_profile_is_applied_for_measuring_alone(measure, tmp_path):
     points = {"image_id": "a", "region": ["lesion"] * 3 + ["skin"] * 3, "x": [64] * 3 + [5] * 3, "y": 48}
     points |= dict(zip("rgb", np.transpose([LESION] * 3 + [SKIN] * 3), strict=True))
     assert measure_contrast(file.parent, points=points)["contrast"][0] == pytest.approx(measure("a")["a"])
+
+
+def save_heic(path, primaries, curve=13):
+    heif = pillow_heif.from_pillow(PHOTOGRAPH)
+    heif.save(
+        path,
+        quality=-1,
+        chroma=444,
+        color_primaries=primaries,
+        transfer_characteristics=curve,
+        matrix_coefficients=0,
+    )
+
+
+@pytest.mark.parametrize(
+    ("primaries", "to_srgb"),
+    [
+        (1, np.eye(3)),
+        # The matrices for linear light that follow from CSS Color 4's Display P3, and that BT.2407 gives.
+        (12, [[1.2249, -0.2249, 0], [-0.0421, 1.0421, 0], [-0.0196, -0.0786, 1.0983]]),
+        (9, [[1.6605, -0.5876, -0.0728], [-0.1246, 1.1329, -0.0083], [-0.0182, -0.1006, 1.1187]]),
+    ],
+)
+def test_a_heic_that_only_names_its_colour_space_is_converted(tmp_path, primaries, to_srgb):
+    save_heic(file := tmp_path / "a.heic", primaries)
+    stored = np.asarray(read_image(file))[[48, 0], [64, 0]]
+    linear = ((stored / 255 + 0.055) / 1.055) ** 2.4 @ np.transpose(to_srgb)
+    expected = 255 * (1.055 * linear ** (1 / 2.4) - 0.055)
+    np.testing.assert_allclose(stored, [LESION, SKIN], atol=2)
+    np.testing.assert_allclose(np.asarray(read_image(file, srgb=True))[[48, 0], [64, 0]], expected, atol=1)
+
+
+def test_an_hdr_heic_is_not_measured_as_srgb(measure, tmp_path):
+    save_heic(tmp_path / "images" / "a.heic", primaries=9, curve=16)
+    with pytest.raises(InputError, match="HDR"):
+        measure("a")
 
 
 @pytest.mark.parametrize("orientation", range(1, 9))

@@ -16,6 +16,7 @@ from PIL import ExifTags, Image, UnidentifiedImageError
 
 from ddicoco_bench.errors import InputError
 from ddicoco_bench.files.ids import IMAGE_ENDINGS
+from ddicoco_bench.files.nclx import from_nclx
 
 MAX_PIXELS = 150_000_000
 MAX_FILE_BYTES = 512 * 2**20
@@ -132,7 +133,8 @@ def read_image(file: StoredFile | Path, *, at_least: int | None = None, srgb: bo
 def as_srgb(image: Image.Image, file: object) -> Image.Image:
     """As `as_rgb`, in the colours that a browser shows. As there, an unusable profile counts as none."""
     if not (embedded := image.info.get("icc_profile")):
-        return as_rgb(image, file)
+        nclx = image.info.get("nclx_profile")
+        return from_nclx(as_rgb(image, file), nclx, file) if nclx else as_rgb(image, file)
     from PIL import ImageCms
 
     source = image if image.mode in ("L", "CMYK") else as_rgb(image, file)
