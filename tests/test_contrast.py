@@ -6,6 +6,7 @@ from PIL import Image, ImageDraw
 
 from ddicoco_bench import InputError, load_benchmark, measure_contrast
 from ddicoco_bench.colour import released_contrast, wcag_contrast
+from ddicoco_bench.labelling.images import list_images
 
 SIZE, CENTRE, RADIUS = (400, 300), (190, 150), 55
 PAIRS = [
@@ -112,7 +113,40 @@ def test_bad_masks_are_named_and_get_no_value(cli, tmp_path):
     table = pd.read_csv(tmp_path / "c.csv", index_col=0).drop("good")
     assert len(table) == 6
     assert table[["contrast", "contrast_group", "lesion_r"]].isna().all(axis=None)
-    assert all(name in reason and f"{name}: {reason}" in told for name, reason in table["reason"].items())
+    assert all(name in reason and f" 1  {reason}" in told for name, reason in table["reason"].items())
+
+
+def test_reasons_are_counted_and_not_listed(cli, tmp_path):
+    for number in range(30):
+        draw_lesion(*PAIRS[0]).save(tmp_path / f"photo{number}.jpg")
+    draw_mask().save(tmp_path / "photo0_mask.png")
+    told = cli("contrast", tmp_path, "--masks", tmp_path, "--out", tmp_path / "c.csv").stderr
+    assert "29  the mask is missing" in told
+    assert "photo7" not in told
+
+
+def test_masks_with_an_unknown_ending_are_named_with_the_known_ones(tmp_path, capsys):
+    (images := tmp_path / "images").mkdir(), (masks := tmp_path / "masks").mkdir()
+    for name in "ab":
+        draw_lesion(*PAIRS[0]).save(images / f"{name}.png")
+    draw_mask().save(masks / "a_gt.png")
+    with pytest.raises(InputError, match=r"a_gt\.png.*_mask, _segmentation, _seg, _lesion"):
+        measure_contrast(images, masks=masks)
+    draw_mask().save(masks / "b.png")
+    assert measure_contrast(images, masks=masks)["method"].tolist() == ["", "mask"]
+    assert "a_gt.png" in capsys.readouterr().err
+
+
+def test_ph2s_masks_are_read_but_a_close_up_is_no_mask(tmp_path):
+    for name, picture in (("IMD002", draw_lesion(*PAIRS[0])), ("IMD002_lesion", draw_mask().convert("1"))):
+        (folder := tmp_path / "ph2" / "IMD002" / f"{name}_folder").mkdir(parents=True)
+        picture.save(folder / f"{name}.bmp")
+    table = measure_contrast(tmp_path / "ph2", masks=tmp_path / "ph2")
+    assert table["contrast"].tolist() == pytest.approx([wcag_contrast(*PAIRS[0])], rel=0.01)
+    (clinic := tmp_path / "clinic").mkdir()
+    for name in ("arm", "arm_lesion"):
+        draw_lesion(*PAIRS[0]).save(clinic / f"{name}.jpg")
+    assert list(list_images(clinic)) == ["arm", "arm_lesion"]
 
 
 def painted(*shapes, mode="L", background=0):

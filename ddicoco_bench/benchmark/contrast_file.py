@@ -22,19 +22,15 @@ from ddicoco_bench.files.text import TEXT
 
 SCHEMA = 1
 COLOURS = [*LESION_COLOUR, *SKIN_COLOUR]
-CONTRAST_COLUMNS = [
-    "contrast",
-    "contrast_group",
-    *COLOURS,
-    "formula",
-    "cut",
-    "schema",
-    "reason",
-    "method",
-    "confidence",
-]
+MEDIAN = "median"
+_FIRST_COLUMNS = ["contrast", "contrast_group", *COLOURS, "formula", "cut", "schema"]
+_LATER_COLUMNS = ["reason", "method", "confidence", "source", "image_checksum", "cut_rule"]
+# In a manifest that holds contrast too, these are no groupings. Its `source` may well be one.
+CONTRAST_COLUMNS = [*_FIRST_COLUMNS, "reason", "method", "confidence"]
+# A spreadsheet may have saved it again, with a byte order mark or another separator.
 CONTRAST_TABLE = Kind.with_header(
-    "contrast table", f"image_id,{','.join(CONTRAST_COLUMNS[:-3])}(,({'|'.join(CONTRAST_COLUMNS)}))*"
+    "contrast table",
+    "[,;\t]".join(["(\ufeff)?image_id", *_FIRST_COLUMNS]) + f"([,;\t]({'|'.join(_LATER_COLUMNS)}))*",
 )
 
 

@@ -5,6 +5,7 @@ import json
 import threading
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import replace
 from importlib.metadata import version
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -19,7 +20,7 @@ from ddicoco_bench.files.outputs import signed_png
 from ddicoco_bench.labelling.finding import DECODED_SIDE, HEAD_FILE, Found, find_lesion
 from ddicoco_bench.labelling.preview import TILE, regions_view
 from ddicoco_bench.labelling.regions import Photograph, open_photograph
-from ddicoco_bench.labelling.sources import FOUND_MASK, Measurement
+from ddicoco_bench.labelling.sources import FINDER, FOUND_MASK, Measurement
 
 if TYPE_CHECKING:
     from ddicoco_bench.labelling.network import Network
@@ -81,7 +82,7 @@ class Journal:
         for line in self._path.read_bytes().splitlines() if self._path.is_file() else ():
             with suppress(ValueError):  # A kill may have cut the line short.
                 stamp, *fields = json.loads(line)
-                self._known[stamp] = Measurement(*fields)
+                self._known[stamp] = replace(Measurement(*fields), source=FINDER)
 
     def get(self, file: StoredFile) -> Measurement | None:
         return self._known.get(file.stamp)

@@ -12,10 +12,13 @@ from ddicoco_bench.files.ids import has_image_ending, id_keys, match_ids, stems
 from ddicoco_bench.files.images import FORMAT_NAMES, StoredFile, list_files
 from ddicoco_bench.files.reading import TableSource, read_table
 from ddicoco_bench.files.text import TEXT
+from ddicoco_bench.labelling.mask_folder import are_masks
 from ddicoco_bench.progress import tell
 
 MOST_NAMED = 200
-_MASK_ENDING = r"(?i)[_\-. ](mask|segmentation|seg)$"
+MASK_ENDINGS = ("mask", "segmentation", "seg", "lesion")
+MASK_NAMING = f"A mask has its image's name, alone or followed by {', '.join('_' + e for e in MASK_ENDINGS)}."
+_MASK_ENDING = rf"(?i)[_\-. ]({'|'.join(MASK_ENDINGS)})$"
 
 
 def list_images(source: Path, masks: Path | None = None) -> dict[str, StoredFile]:
@@ -29,6 +32,10 @@ def list_images(source: Path, masks: Path | None = None) -> dict[str, StoredFile
     # `left_seg.png` is a photograph, unless there is a `left` for it to be the mask of.
     bases = names.str.replace(_MASK_ENDING, "", regex=True)
     is_mask = (bases != names) & id_keys(bases).isin(id_keys(names))
+    # `arm_lesion.jpg` may as well be a close-up of `arm.jpg`, so its content must tell.
+    is_doubtful = is_mask & names.str.lower().str.endswith("lesion")
+    if not are_masks([files[index] for index in names.index[is_doubtful]]):
+        is_mask &= ~is_doubtful
     if others := [files[index].name for index in np.flatnonzero(~is_image)]:
         tell(f"Left out, as not {FORMAT_NAMES}: {some(others, shown=MOST_NAMED)}.")
     if is_mask.any():
@@ -54,15 +61,25 @@ def without_contrast(images: dict[str, StoredFile], contrast: TableSource) -> di
 
 
 def find_masks(images: dict[str, StoredFile], source: Path) -> list[list[StoredFile]]:
-    return masks_named(list(images), source, images.values())
+    """Each image's masks. It names the files that are no image's, whose ending may be unknown."""
+    files = mask_files(source, images.values())
+    found = masks_named(list(images), files)
+    matched = {file for own in found for file in own}
+    if unmatched := [file.name for file in files if file not in matched]:
+        message = f"These files in {source} are the mask of no image: {some(unmatched)}. {MASK_NAMING}"
+        if not matched:
+            raise InputError(message)
+        tell(message)
+    return found
 
 
-def masks_named(
-    images: Sequence[str], source: Path, files_read: Iterable[StoredFile]
-) -> list[list[StoredFile]]:
-    """Each image's masks: those with its name, with or without `_mask` or `_segmentation`."""
-    photographs = {(file.path.resolve(), file.member) for file in files_read}
-    files = [file for file in list_files(source) if (file.path.resolve(), file.member) not in photographs]
+def mask_files(source: Path, photographs: Iterable[StoredFile]) -> list[StoredFile]:
+    taken = {(file.path.resolve(), file.member) for file in photographs}
+    return [file for file in list_files(source) if (file.path.resolve(), file.member) not in taken]
+
+
+def masks_named(images: Sequence[str], files: list[StoredFile]) -> list[list[StoredFile]]:
+    """Each image's masks: the files with its name, with or without one of `MASK_ENDINGS`."""
     names, ids = _stems(files), pd.Series(list(images), dtype=TEXT)
     whole, bases = (match_ids(each, ids) for each in (names, names.str.replace(_MASK_ENDING, "", regex=True)))
     found: list[list[StoredFile]] = [[] for _ in images]

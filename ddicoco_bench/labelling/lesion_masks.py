@@ -13,7 +13,7 @@ from ddicoco_bench.files.images import StoredFile
 from ddicoco_bench.labelling.editing import Lesion, prepare_lesion
 from ddicoco_bench.labelling.finding import find_lesion
 from ddicoco_bench.labelling.found_source import open_finder
-from ddicoco_bench.labelling.images import masks_named
+from ddicoco_bench.labelling.images import MASK_NAMING, mask_files, masks_named
 from ddicoco_bench.labelling.regions import Photograph
 from ddicoco_bench.labelling.sources import checked_mask
 from ddicoco_bench.progress import map_on_cores
@@ -29,14 +29,16 @@ class LesionMasks:
         if folder is None:
             require_train_extra("Without --masks, finding the lesions")
             return
-        self.given = masks_named(ids, folder, files)
+        candidates = mask_files(folder, files)
+        self.given = masks_named(ids, candidates)
         if files:
             # As `contrast` does, prefer the mask that has the file's name.
-            by_file = masks_named([file.name for file in files], folder, files)
+            by_file = masks_named([file.name for file in files], candidates)
             self.given = max(by_file, self.given, key=lambda masks: sum(map(bool, masks)))
         if not any(self.given):
             raise InputError(
-                f"{folder} holds no mask that is named as one of the images, such as {ids[0]!r}."
+                f"{folder} holds no mask that is named as one of the images, such as {ids[0]!r}. "
+                f"{MASK_NAMING}"
             )
 
     def find(self, rows: Sequence[int], read: Callable[[int], Photograph]) -> None:

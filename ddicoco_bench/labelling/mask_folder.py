@@ -22,7 +22,7 @@ def find_mask_folder(source: Path) -> Path | None:
     by_folder = defaultdict(list)
     for row in is_repeated.index[is_repeated]:
         by_folder[files[row].path.parent].append(files[row])
-    of_masks = {folder for folder, inside in by_folder.items() if _are_masks(inside[:SAMPLE])}
+    of_masks = {folder for folder, inside in by_folder.items() if are_masks(inside)}
     if not (of_masks and source.is_dir()):
         return None
     masks = Path(os.path.commonpath(list(of_masks)))
@@ -30,9 +30,9 @@ def find_mask_folder(source: Path) -> Path | None:
     return None if masks == source or holds_photographs else masks
 
 
-def _are_masks(files: list[StoredFile]) -> bool:
+def are_masks(files: list[StoredFile]) -> bool:
     """Some may be unusable, which is often why their images need points."""
-    return any(map(_is_mask, files))
+    return any(map(_is_mask, files[:SAMPLE]))
 
 
 def _is_mask(file: StoredFile) -> bool:

@@ -17,7 +17,7 @@ from ddicoco_bench.labelling.points import Label
 from ddicoco_bench.labelling.preview import points_view, regions_view
 from ddicoco_bench.labelling.regions import Flags, Photograph, Regions, find_regions, open_photograph
 
-METHODS = ("points", "mask", "found")  # In order of trust.
+FINDER = "finder"
 FOUND_MASK = Kind.signed("found mask")
 # Colour differences, in levels of the channel that differs most.
 NO_DIFFERENCE, CLEAR_DIFFERENCE = 4, 25
@@ -31,6 +31,7 @@ class Measurement:
     method: str = ""
     reason: str = ""
     confidence: float = np.nan  # Of a found lesion, from 0 to 1.
+    source: str = ""  # The name of the points file or the mask, or `FINDER`.
     view: Callable[[], Image.Image] | None = field(default=None, repr=False)  # For the preview.
 
 

@@ -5,6 +5,7 @@ from typing import Any
 
 import pandas as pd
 
+from ddicoco_bench.caveats import FINDER_TESTED
 from ddicoco_bench.errors import count
 from ddicoco_bench.reporting.frames import keyed_frame
 from ddicoco_bench.reporting.results import Result
@@ -50,8 +51,7 @@ class Intervention(Viewable, Effects):
             *(self._finding(name, told) for name, told in _TOLD.items()),
             f"The sham changes {sham_effect}." if self.is_reliable else "",
             self._left_out_text(),
-            "The lesions were found automatically, by a finder tested on almost no real dark skin."
-            * self.found_masks,
+            f"The lesions were found automatically. {FINDER_TESTED}" if self.found_masks else "",
             CAVEAT,
             training_noise_text(unedited.runs, unedited.covers_training_noise),
         ]

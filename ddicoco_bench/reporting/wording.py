@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 
 from ddicoco_bench.benchmark.table import ContrastMeasure
+from ddicoco_bench.caveats import FINDER_TESTED
 from ddicoco_bench.errors import count, some
 from ddicoco_bench.predictions.file import Source
 from ddicoco_bench.scoring.factors import FactorResult
@@ -94,8 +95,8 @@ def found_text(methods: Mapping[str, int]) -> str:
     if "found" not in methods:
         return ""
     return (
-        f"The lesions of {count(methods['found'], 'image')} were found automatically to measure contrast, "
-        "by a finder that has been tested on almost no real dark skin."
+        f"The lesions of {count(methods['found'], 'image')} were found automatically to measure contrast. "
+        f"{FINDER_TESTED}"
     )
 
 
