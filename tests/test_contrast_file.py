@@ -1,4 +1,4 @@
-"""Writing a `contrast.csv` again: a row goes only if its picture changed, or a source as trusted replaces it."""
+"""Writing a `contrast.csv` again: a row goes only with its picture, or for a source as trusted."""
 
 import numpy as np
 import pandas as pd
@@ -46,8 +46,10 @@ class Work:
         return self.read()
 
     def read(self):
-        texts = dict.fromkeys(("method", "reason", "source"), str)
-        return pd.read_csv(self.out, index_col="image_id", converters=texts)
+        texts = ("method", "reason", "source")
+        return pd.read_csv(self.out, index_col="image_id", dtype=dict.fromkeys(texts, str)).fillna(
+            dict.fromkeys(texts, "")
+        )
 
 
 @pytest.fixture

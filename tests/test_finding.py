@@ -108,6 +108,26 @@ def test_saved_masks_stay_found_and_spare_the_users_own(images, views, tmp_path)
         measure_contrast(images, save_masks=tmp_path / "found")
 
 
+def test_nothing_found_replaces_a_persons_word(images, views, tmp_path):
+    (masks := tmp_path / "masks").mkdir()
+    ImageDraw.Draw(mask := Image.new("L", (400, 300))).circle((200, 150), 35, 255)
+    mask.save(masks / "plain_mask.png")
+    skipped = pd.DataFrame({"image_id": ["far"], "region": "skipped", "x": "", "y": "", "reason": "a tattoo"})
+    measure_contrast(images, save_masks=tmp_path / "found", out=(out := tmp_path / "contrast.csv"))
+    first = measure_contrast(images, masks=masks, points=skipped, out=out)
+    assert first["method"].tolist() == ["", "", "mask", ""]
+    assert first["reason"].str[:7].tolist() == ["unsure:", "skipped", "", "unsure:"]
+    for options in ({}, {"masks": tmp_path / "found"}):
+        pd.testing.assert_frame_equal(measure_contrast(images, out=out, **options), first)
+
+
+def test_the_finder_takes_back_a_value_of_which_it_is_now_unsure(images, views, tmp_path):
+    table = measure_contrast(images).loc[:, :"confidence"]
+    table.loc[0, "contrast":] = table.loc[2, "contrast":]
+    table.to_csv(out := tmp_path / "contrast.csv", index=False)
+    assert "no lesion" in measure_contrast(images, out=out)["reason"][0]
+
+
 def test_a_result_says_that_lesions_were_found_and_which_have_no_value(images, views, tmp_path):
     names = ["bare", "far", "plain", "two"]
     benchmark = write_benchmark(tmp_path, image_id=names, label=[0, 0, 1, 1], skin_tone=[1, 1, 6, 6])

@@ -16,11 +16,12 @@ CONTRAST = "contrast images --masks masks "
 def work(demo, tmp_path, monkeypatch):
     """A working folder that is a benchmark, with a few of its images and some of the user's own files."""
     monkeypatch.chdir(tmp_path)
-    for name in ("manifest.csv", "contrast.csv"):
-        shutil.copy(demo.folder / name, name)
+    shutil.copy(demo.folder / "manifest.csv", "manifest.csv")
+    contrast = pd.read_csv(demo.folder / "contrast.csv")
+    saved(contrast[contrast["image_id"].isin(sorted(contrast["image_id"])[:6])], tmp_path / "contrast.csv")
     for part in ("images", "masks"):
         (tmp_path / part).mkdir()
-        for file in sorted((demo.folder / part).iterdir())[:4]:
+        for file in sorted((demo.folder / part).iterdir())[:6]:
             shutil.copy(file, part)
     saved(drawn_scores(demo), tmp_path / "p.csv"), saved(drawn_scores(demo, 1), tmp_path / "q.csv")
     saved(pd.DataFrame({"image_id": ["a"], "contrast": [2]}), tmp_path / "diagnoses.csv")

@@ -27,10 +27,12 @@ _FIRST_COLUMNS = ["contrast", "contrast_group", *COLOURS, "formula", "cut", "sch
 _LATER_COLUMNS = ["reason", "method", "confidence", "source", "image_checksum", "cut_rule"]
 # In a manifest that holds contrast too, these are no groupings. Its `source` may well be one.
 CONTRAST_COLUMNS = [*_FIRST_COLUMNS, "reason", "method", "confidence"]
-# A spreadsheet may have saved it again, with a byte order mark or another separator.
+# A spreadsheet or R may have saved it again, with a byte order mark, quotes or another separator.
+_GAP = r'[",; \t]'
+_HEADER = f"{_GAP}+".join(['(\ufeff)?"?image_id', *_FIRST_COLUMNS])
 CONTRAST_TABLE = Kind.with_header(
     "contrast table",
-    "[,;\t]".join(["(\ufeff)?image_id", *_FIRST_COLUMNS]) + f"([,;\t]({'|'.join(_LATER_COLUMNS)}))*",
+    f"(?i:{_HEADER}({_GAP}+({'|'.join(_LATER_COLUMNS)}))*{_GAP}*)",
 )
 
 

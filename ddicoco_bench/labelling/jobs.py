@@ -29,8 +29,10 @@ def distrust(measurement: Measurement) -> int:
 
 def standing(new: Sequence[Measurement], earlier: Measurement | None) -> Measurement | None:
     """The most trusted, and among equals the first of the new. A source may take back its own value."""
-    is_superseded = earlier is None or any(each.source == earlier.source != "" for each in new)
-    return min(new if earlier is None or is_superseded else [*new, earlier], key=distrust, default=None)
+    candidates, objectors = list(new), {each.source for each in new if each.reason}
+    if earlier and earlier.source not in objectors:
+        candidates.append(earlier)
+    return min(candidates, key=distrust, default=None)
 
 
 def attempt(source: str, measure: Callable[[], Measurement]) -> Measurement:
@@ -63,7 +65,9 @@ class Job:
 
     def view(self, source: str, finder: Finder | None) -> Image.Image | None:
         """What that source measured, if this call has it."""
-        ways = [*self.sources, (FINDER, partial(finder.measure, self.file))] if finder else self.sources
+        ways = list(self.sources)
+        if finder:
+            ways.append((FINDER, partial(finder.measure, self.file)))
         views = (attempt(name, measure).view for name, measure in ways if name == source)
         return next((view() for view in views if view), None)
 

@@ -78,8 +78,8 @@ def measure_contrast(
     )
     earlier = read_earlier(out, checksums) if out and not force else Earlier()
     formula = formula or earlier.formula
-    # A cut means nothing on another formula's scale.
-    cut = cut or (earlier.cut if formula == earlier.formula else None) or MEDIAN
+    if cut is None and formula == earlier.formula:  # A cut means nothing on another formula's scale.
+        cut = earlier.cut
 
     with open_finder() as finder:
         outcomes = list(map_on_cores(Job.by_people, jobs, "Measuring"))
