@@ -1,41 +1,31 @@
-"""Contrast from found lesions against contrast from drawn masks, on images that the head was not fitted on.
+"""Contrast from found lesions against contrast from drawn masks, on patients that the head was not fitted on.
 
-    python benchmarks/finder_accuracy.py PAD_FOLDER ISIC_IMAGES ISIC_MASKS WORK_FOLDER
+    python benchmarks/finder_accuracy.py PAD_FOLDER ISIC_IMAGES ISIC_MASKS SCENES
 
-It fits five heads into WORK_FOLDER, unless they are there: one for each of three folds by patient, and one
-on each set alone. The edits here are written apart from those that the head is fitted on.
+SCENES is the folder that `baselines/finder.py` leaves. A head is fitted there for each of three folds, unless
+it is there already. No head sees PAD-UFES-20's drawn masks. The edits here are written apart from the scenes.
 """
 
 import sys
-import zlib
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from measuring import same_group
 from PIL import Image, ImageFilter
-from safetensors.torch import load_file
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "baselines"))
-from finder import bare_skin, fit_head, make_examples, photographs, save_head
+from finder import FOLDS, fit_head, fold_of, make_examples, read_sources, save_head
 
-from ddicoco_bench import InputError
 from ddicoco_bench.colour import wcag_contrast
 from ddicoco_bench.devices import one_thread_each
+from ddicoco_bench.errors import InputError
 from ddicoco_bench.labelling.finding import find_lesion
-from ddicoco_bench.labelling.network import Head, Network
+from ddicoco_bench.labelling.network import Network
 from ddicoco_bench.labelling.regions import Photograph, find_regions
 from ddicoco_bench.progress import map_on_cores
 
-FOLDS, EDITED_IMAGES = 3, 120
-
-
-def fold_of(name):
-    """PAD-UFES-20's ids start with their patient. ISIC's sample has one image a lesion."""
-    return zlib.crc32("_".join(name.split("_")[:2]).encode()) % FOLDS
-
-
-HEADS = {f"fold{fold}": lambda name, fold=fold: fold_of(name) != fold for fold in range(FOLDS)}
-HEADS |= {"PAD": lambda name: name.startswith("PAT"), "ISIC": lambda name: name.startswith("ISIC")}
+EDITED_STEP = 5
 
 
 def towards(image, mask, colour, share):
@@ -59,82 +49,66 @@ def wide(image, mask):
     return frame, Image.fromarray(np.pad(mask, pads))
 
 
+def bare_corner(image, mask):
+    """None if the lesion comes near it."""
+    side = min(image.size) // 3
+    if mask.crop((0, 0, side + 15, side + 15)).getbbox():
+        return None
+    return image.crop((0, 0, side, side)), Image.new("L", (side, side))
+
+
 EDITS = {
-    "faded": lambda image, mask, lesion: towards(image, mask, lesion.skin, 0.55),
-    "lighter": lambda image, mask, lesion: towards(image, mask, 0.4 * lesion.skin + 0.6 * 255, 0.75),
-    "darkened": lambda image, mask, lesion: (image.point(lambda level: level * 0.45), mask),
-    "off centre": lambda image, mask, lesion: off_centre(image, mask),
-    "wide": lambda image, mask, lesion: wide(image, mask),
-    "bare skin": lambda image, mask, lesion: bare_skin(image, mask, np.random.default_rng(0)),
+    "faded": lambda image, mask, skin: towards(image, mask, skin, 0.55),
+    "lighter": lambda image, mask, skin: towards(image, mask, 0.4 * skin + 0.6 * 255, 0.75),
+    "slate blue": lambda image, mask, skin: towards(image, mask, (55, 75, 115), 0.7),
+    "darkened": lambda image, mask, skin: (image.point(lambda level: level * 0.45), mask),
+    "off centre": lambda image, mask, skin: off_centre(image, mask),
+    "wide": lambda image, mask, skin: wide(image, mask),
+    "bare skin": lambda image, mask, skin: bare_corner(image, mask),
 }
 
 
-class Heads:
-    """The network under any of the heads. Each view is encoded once."""
-
-    def __init__(self, network, folder):
-        self.network, self.encoded, self.heads = network, {}, {name: Head().eval() for name in HEADS}
-        for name, head in self.heads.items():
-            head.load_state_dict(load_file(folder / f"{name}.safetensors"))
-            head.requires_grad_(False)
-
-    def named(self, name):
-        def chances(views):
-            if (key := zlib.crc32(views[0].tobytes())) not in self.encoded:
-                self.encoded[key] = [part.cpu() for part in self.network.encode(views)]
-            patches, colours = self.encoded[key]
-            return self.heads[name](patches.float(), colours).sigmoid().numpy()
-
-        return chances
+def held_out_networks(scenes):
+    heads = [scenes / f"without-fold-{fold}.safetensors" for fold in range(FOLDS)]
+    if not all(head.exists() for head in heads):
+        examples = make_examples(unfitted := Network(None), [], scenes)
+        for fold, head in enumerate(heads):
+            save_head(fit_head([each for each in examples if each["fold"] != fold], unfitted), head)
+    return [Network(head) for head in heads]
 
 
-def trial(heads, test, head, name, image, mask):
+def trial(network, test, image, mask):
     photograph, drawn = Photograph(image), np.asarray(mask) > 127
-    found = find_lesion(photograph, heads.named(head))
-    row = {
-        "test": test,
-        "id": name,
-        "reason": found.reason,
-        "confidence": found.confidence,
-        "doubt": found.doubt,
-    }
+    found = find_lesion(photograph, network)
+    row = {"test": test, "reason": found.reason}
     try:
         row["drawn"] = float(wcag_contrast(*find_regions(photograph, drawn).colours()))
     except InputError:
         row["drawn"] = np.nan
     if found.regions:
-        ours = np.asarray(Image.fromarray(found.mask).resize(image.size))
-        row["overlap"] = 2 * (ours & drawn).sum() / (ours.sum() + drawn.sum())
         row["found"] = float(wcag_contrast(*found.regions.colours()))
     return row
 
 
-def trials(heads, sets):
-    jobs = []
-    for set_name, other in (("PAD", "ISIC"), ("ISIC", "PAD")):
-        for name, image, mask, _ in sets[set_name]:
-            jobs.append((set_name, f"fold{fold_of(name)}", name, image, mask))
-            jobs.append((f"{set_name}, fitted on {other}", other, name, image, mask))
-    for name, *photograph in sets["PAD"][:: len(sets["PAD"]) // EDITED_IMAGES]:
-        edited = {test: edit(*photograph) for test, edit in EDITS.items()}
-        jobs += [(test, f"fold{fold_of(name)}", name, *pair) for test, pair in edited.items() if pair]
-    jobs.sort(key=lambda job: job[0])
+def trials(networks, sets):
+    jobs = [(each.name, name, each.lesion.image, each.mask) for name in sets for each in sets[name]]
+    for each in sets["PAD"][::EDITED_STEP]:
+        edited = {test: edit(each.lesion.image, each.mask, each.lesion.skin) for test, edit in EDITS.items()}
+        jobs += [(each.name, test, *pair) for test, pair in edited.items() if pair]
     with one_thread_each():
-        return pd.DataFrame(map_on_cores(lambda job: trial(heads, *job), jobs, "Finding"))
+        rows = map_on_cores(lambda job: trial(networks[fold_of(job[0])], *job[1:]), jobs, "Finding")
+        return pd.DataFrame(rows)
 
 
 def summary(rows):
-    """Each column is split at its own median, among the images that were measured."""
     kept = rows[rows["reason"] == ""]
     both = kept.dropna(subset="drawn")
-    same = (both["found"] > both["found"].median()) == (both["drawn"] > both["drawn"].median())
     return {
         "images": len(rows),
         "measured": len(kept) / len(rows),
-        "same group": same.mean(),
+        "same group": same_group(both["found"], both["drawn"]),
         "Spearman": both["found"].corr(both["drawn"], "spearman"),
         "median error": (both["found"] / both["drawn"] - 1).abs().median(),
-        "on the lesion": (both["overlap"] > 0.3).mean(),
     }
 
 
@@ -145,13 +119,7 @@ def report(rows):
 
 
 if __name__ == "__main__":
-    pad, isic_images, isic_masks, work = map(Path, sys.argv[1:])
+    pad, isic_images, isic_masks, scenes = map(Path, sys.argv[1:])
     folders = {"PAD": (pad / "images", pad / "masks"), "ISIC": (isic_images, isic_masks)}
-    encoder = Network(None)
-    if lacking := [name for name in HEADS if not (work / f"{name}.safetensors").exists()]:
-        work.mkdir(exist_ok=True)
-        examples = make_examples(encoder, folders.values())
-        for name in lacking:
-            own = [each for each in examples if not each.source or HEADS[name](each.source)]
-            save_head(fit_head(own, encoder), work / f"{name}.safetensors")
-    print(report(trials(Heads(encoder, work), {name: list(photographs(*f)) for name, f in folders.items()})))
+    sets = {name: list(read_sources(*pair)) for name, pair in folders.items()}
+    print(report(trials(held_out_networks(scenes), sets)))

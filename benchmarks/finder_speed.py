@@ -1,39 +1,30 @@
-"""Images a second when lesions are found, beside the encoder's own forward passes on those images.
+"""Seconds and memory to find a folder's lesions, as a command and as a Python call, with and without bf16.
 
-python benchmarks/finder_speed.py IMAGES
+    python benchmarks/finder_speed.py IMAGES [OTHER_CHECKOUT]
+
+Another release's checkout is timed in turn with this one.
 """
 
 import os
 import sys
 import tempfile
-import time
+from pathlib import Path
 
-import torch
-from measuring import COMMAND, run_process
+from measuring import run_process
 
-from ddicoco_bench import measure_contrast
-from ddicoco_bench.labelling.finding import SIDE
-from ddicoco_bench.labelling.network import Network
-
-BATCH, BATCHES = 8, 12
+WITHOUT_BF16 = "import torch; torch.cpu._is_avx512_bf16_supported = lambda: False; "
+COMMAND = "from ddicoco_bench.cli import main; main(['contrast', sys.argv[1]])"
+CALL = "import ddicoco_bench; ddicoco_bench.measure_contrast(sys.argv[1])"
+WAYS = {"command": COMMAND, "Python": CALL, "command without bf16": WITHOUT_BF16 + COMMAND}
 
 if __name__ == "__main__":
-    network = Network()
-    batch = torch.rand(BATCH, 3, SIDE, SIDE).to(network.device, network.dtype)
-    with torch.no_grad():
-        network.encoder(batch)
-        start = time.perf_counter()
-        for _ in range(BATCHES):
-            network.encoder(batch).cpu()
-    alone = BATCH * BATCHES / (time.perf_counter() - start)
-    with tempfile.TemporaryDirectory() as cache:
-        os.environ["DDICOCO_CACHE"] = cache
-        start = time.perf_counter()
-        images = len(measure_contrast(sys.argv[1]))
-        ours = images / (time.perf_counter() - start)
-        resumed, _ = run_process([*COMMAND, "contrast", sys.argv[1]])
-    print(
-        f"{network.dtype}: the encoder alone {alone:.1f} a second; ours {ours:.1f}; {alone / ours:.2f} times "
-        "its time"
-    )
-    print(f"the same command again: {resumed:.1f} s")
+    images, *others = (Path(argument).resolve() for argument in sys.argv[1:])
+    for way, code in WAYS.items():
+        for checkout in (Path(__file__).parents[1], *others):
+            with tempfile.TemporaryDirectory() as cache:
+                seconds, megabytes = run_process(
+                    [sys.executable, "-c", f"import sys; {code}", images],
+                    cwd=checkout,
+                    env=os.environ | {"DDICOCO_CACHE": cache},
+                )
+            print(f"{way}, {checkout.name}: {seconds:.1f} s, {megabytes:.0f} MB", flush=True)

@@ -69,3 +69,8 @@ def write_benchmark(folder, table):
         folder / "predictions.csv", index=False
     )
     return folder / "predictions.csv"
+
+
+def same_group(first, second):
+    """The share of two series of contrasts that fall alike, when each is split at its own median."""
+    return ((first > first.median()) == (second > second.median())).mean()

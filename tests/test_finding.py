@@ -5,13 +5,30 @@ import pandas as pd
 import pytest
 from drawing import drawn_scores, write_benchmark
 from PIL import Image, ImageDraw, ImageFilter
+from real_data import DATA, ROOT
 
 from ddicoco_bench import InputError, measure_contrast, score
+from ddicoco_bench.caveats import FINDER_TESTED
 from ddicoco_bench.colour import wcag_contrast
 from ddicoco_bench.labelling import found_source, measure
 from ddicoco_bench.labelling.images import list_images, without_contrast
 
 SKIN, LESION = (210, 165, 140), (130, 85, 65)
+MARKED = [
+    f"ISIC_{number}"
+    for number in (
+        "0277160",
+        "0463396",
+        "1090794",
+        "1191914",
+        "1390589",
+        "1607939",
+        "1660394",
+        "1907930",
+        "2230113",
+        "2556688",
+    )
+]
 
 
 def draw(path, blots, skin=SKIN, size=(400, 300)):
@@ -137,18 +154,61 @@ def test_a_result_says_that_lesions_were_found_and_which_have_no_value(images, v
     assert "leaves out 2 images (1 malignant, 1 benign; 1 of 2 in I-II, 1 of 2 in V-VI)" in verdict
 
 
-def test_the_shipped_head_on_drawn_lesions(images):
+def found_by_the_shipped_head(images):
     pytest.importorskip("timm", reason="needs the train extra")
-    pairs = {"plain": (LESION, SKIN), "far": (LESION, SKIN)}
-    pairs |= {"faint": ((195, 145, 125), SKIN), "dark": ((50, 33, 27), (88, 58, 42))}
-    for name in ("faint", "dark"):
-        draw(images / f"{name}.png", [((90, 200), 40, pairs[name][0])], pairs[name][1])
     try:
-        table = measure_contrast(images).set_index("image_id")
+        return measure_contrast(images).set_index("image_id")
     except InputError as error:
         if "cannot be had" not in str(error):
             raise
         pytest.skip("needs the encoder from the model hub")
+
+
+def test_the_shipped_head_on_drawn_lesions(images):
+    pairs = {"plain": (LESION, SKIN), "far": (LESION, SKIN)}
+    pairs |= {"faint": ((195, 145, 125), SKIN), "dark": ((50, 33, 27), (88, 58, 42))}
+    for name in ("faint", "dark"):
+        draw(images / f"{name}.png", [((90, 200), 40, pairs[name][0])], pairs[name][1])
+    table = found_by_the_shipped_head(images)
     expected = {name: wcag_contrast(*pair) for name, pair in pairs.items()}
     assert table["contrast"][list(pairs)].to_dict() == pytest.approx(expected, rel=0.04)
     assert "unsure" in table["reason"]["bare"]
+
+
+def test_the_shipped_head_measures_the_lesion_and_not_what_marks_it(tmp_path):
+    centre, pink, violet, blue = (200, 150), (200, 140, 125), (70, 40, 140), (60, 75, 115)
+
+    def around(count, radius):
+        angles = np.linspace(0, 2 * np.pi, count, endpoint=False)
+        return [((200 + 90 * np.cos(angle), 150 + 80 * np.sin(angle)), radius, violet) for angle in angles]
+
+    beside = {
+        "dots": around(6, 11),
+        "ring": around(120, 9),
+        "one dot": [((300, 150), 14, violet)],
+        "sticker": [((320, 80), 30, (40, 90, 200))],
+        "glare": [((310, 210), 25, (250, 250, 250))],
+        "crust": [((205, 150), 10, (90, 30, 25))],
+    }
+    for name, blots in beside.items():
+        draw(tmp_path / f"{name}.png", [(centre, 40, pink), *blots])
+    draw(tmp_path / "blue nevus.png", [(centre, 30, blue)])
+    draw(tmp_path / "large.png", [(centre, 120, LESION)])
+    expected = dict.fromkeys(beside, wcag_contrast(pink, SKIN))
+    expected |= {"blue nevus": wcag_contrast(blue, SKIN), "large": wcag_contrast(LESION, SKIN)}
+    assert found_by_the_shipped_head(tmp_path)["contrast"].to_dict() == pytest.approx(expected, rel=0.04)
+
+
+@pytest.mark.skipif(not DATA.is_dir(), reason="needs ../shared/data")
+def test_real_pen_marks_are_not_measured(tmp_path):
+    """Each is a faint lesion among dots of violet ink, whose own contrast is over 2."""
+    for name in MARKED:
+        (tmp_path / f"{name}.jpg").symlink_to(DATA / "milk10k" / "images" / f"{name}.jpg")
+    table = found_by_the_shipped_head(tmp_path).dropna(subset="contrast")
+    assert len(table) >= len(MARKED) - 1
+    assert table["contrast"].max() < 1.6
+    assert (table["lesion_r"] > table["lesion_b"] + 20).all()
+
+
+def test_the_manual_quotes_what_the_finder_was_tested_on():
+    assert FINDER_TESTED in " ".join((ROOT / "docs" / "labelling.md").read_text().split())

@@ -9,19 +9,19 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
-from scipy.ndimage import binary_dilation, binary_fill_holes, label
+from scipy.ndimage import binary_dilation, binary_fill_holes, binary_propagation, label
 
 from ddicoco_bench.colour import wcag_contrast
 from ddicoco_bench.errors import InputError
 from ddicoco_bench.labelling.regions import Flags, Photograph, Regions, find_regions
 
 HEAD_FILE = Path(__file__).with_name("finder_head.safetensors")
-SIDE = 336
+SIDE = 224
 DECODED_SIDE = 1200  # A large JPEG is decoded at no less than this, which is several times quicker.
 USUAL_SKIN = np.array([205, 170, 155])
-POSSIBLE, LIKELY, CERTAIN = 0.15, 0.4, 0.8  # Chances at which outlines are drawn.
-LEAST_STRENGTH = 0.7  # The mean chance inside a lesion that is trusted.
-MOST_DOUBT = 0.1  # About a tenth of the contrast.
+POSSIBLE, LIKELY, CERTAIN = 0.4, 0.7, 0.9  # Chances at which outlines are drawn.
+LEAST_STRENGTH = 0.8  # The mean chance inside a lesion that is trusted.
+MOST_DOUBT = 0.13  # About an eighth of the contrast.
 RIVAL_SHARE = 0.5  # A second blot this strong, beside the first, could be the lesion.
 # A lesion under this share of the photograph's side is looked at again, in a frame of so many times its size.
 SMALL, CLOSER_FRAME, LEAST_CLOSER_SIDE = 0.12, 4.5, 120
@@ -55,16 +55,15 @@ def find_lesion(photograph: Photograph, network: Callable[[list[NDArray[np.uint8
     image = photograph.image
     box: Box = (0, 0, *image.size)
     chances = network([view_of(image)])[0]
-    blots = _blots(chances)
-    if blots and (closer := _closer_box(blots[0], image.size)):
+    glimpses = _blots(chances, LIKELY) or _blots(chances, POSSIBLE)
+    if glimpses and (closer := _closer_box(glimpses[0], image.size)):
         chances, box = network([view_of(image, closer)])[0], closer
-        blots = _blots(chances)
-    if not blots:
+    if not (blots := _blots(chances, LIKELY)):
         return Found(None, None, float(chances.max()) / 2, NO_LESION)
 
     def outline(blot: Flags, level: float) -> Flags:
-        nearby = chances * binary_dilation(blot, iterations=4)
-        return _in_photograph(nearby, box, image.size, level)
+        joined = binary_propagation(blot, mask=chances > level)
+        return _in_photograph(chances * binary_dilation(joined), box, image.size, level)
 
     mask, strength = outline(blots[0], LIKELY), float(chances[blots[0]].mean())
     try:
@@ -85,9 +84,9 @@ def find_lesion(photograph: Photograph, network: Callable[[list[NDArray[np.uint8
     return Found(mask, regions, strength * math.exp(-2 * doubt), reason, doubt)
 
 
-def _blots(chances: Chances) -> list[Flags]:
-    """The likely regions, strongest first."""
-    numbers, count = label(chances > LIKELY)
+def _blots(chances: Chances, level: float) -> list[Flags]:
+    """The two strongest regions that pass the level."""
+    numbers, count = label(chances > level)
     strengths = np.bincount(numbers.ravel(), chances.ravel() ** 4)[1:]
     return [binary_fill_holes(numbers == number + 1) for number in np.argsort(-strengths)[: min(count, 2)]]
 
