@@ -112,10 +112,10 @@ if __name__ == "__main__":
     for column in ("skin_tone_class", "diagnosis", "seen"):
         print_shares("Measured", rows["measured"], rows[column])
     print(rows.groupby("skin_tone_class")["contrast"].median().round(2).to_string())
-    faults = pd.read_csv(REVIEW, index_col="image_id")["outline"] if REVIEW.exists() else pd.Series()
+    review = pd.read_csv(REVIEW, index_col="image_id")["outline"]
     for title, own in samples(rows, images).items():
         draw_sheets(title, own, images, work)
-        outlines = faults.reindex(own.index[own["measured"]]).fillna("on the lesion")
+        outlines = review.reindex(own.index[own["measured"]]).fillna("not looked at")
         print_shares(f"{title}, of {len(own)}", outlines == "on the lesion", own["skin_tone_class"])
         print(outlines.value_counts().to_string())
     steadiness(rows, images, work)

@@ -51,7 +51,6 @@ JOBS = {
         "contrast b/images --masks masks --out c.csv",
         "measure_contrast('b/images', masks='masks')",
     ),
-    "contrast": ("contrast b/images --out found.csv", None),  # A quarter of an hour on two cores.
     "agreement": ("agreement b/contrast.csv c.csv", "agreement('b/contrast.csv', 'c.csv')"),
     "baseline": (f"baseline --benchmark b {TRAINING} --out run", None),
     "baseline --fade": (f"baseline --benchmark b {TRAINING} --fade 0.9 --masks masks --out faded", None),
