@@ -33,7 +33,10 @@ BENIGN = (
 @torch.no_grad()
 def zero_shot_classifier():
     device, normalize = best_device(), torch.nn.functional.normalize
-    model, processor = AutoModel.from_pretrained(MODEL).eval().to(device), AutoProcessor.from_pretrained(MODEL)
+    model, processor = (
+        AutoModel.from_pretrained(MODEL).eval().to(device),
+        AutoProcessor.from_pretrained(MODEL),
+    )
     prompts = [template.format(name) for name in (*MALIGNANT, *BENIGN) for template in TEMPLATES]
     tokens = processor(text=prompts, padding="max_length", return_tensors="pt").to(device)
     each_prompt = normalize(model.text_model(**tokens).pooler_output)

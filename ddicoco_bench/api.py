@@ -53,8 +53,8 @@ def score(
     """Grade one model by contrast and skin tone.
 
     `predictions` is a file, a folder of runs, a DataFrame, a Series indexed by image id, a dict of
-    columns, or a list of these with one for each run. `benchmark` is a folder or a DataFrame, and DDI-CoCo
-    by default. The other options are those of the command.
+    columns, or a list of these with one for each run. `benchmark` is `"milk10k"`, a folder or a DataFrame,
+    and DDI-CoCo by default. The other options are those of the command.
 
     >>> result = score("ddicoco-demo/predictions.csv", benchmark="ddicoco-demo")
     >>> result.groups["all"].n

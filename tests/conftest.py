@@ -7,6 +7,7 @@ from drawing import drawn_scores
 from hypothesis import settings
 from picking import images, start  # noqa: F401
 from real_data import DATA
+from small_milk10k import isic_host  # noqa: F401
 from tiny_runs import isic, small  # noqa: F401
 
 from ddicoco_bench.benchmark.demo import draw_benchmark

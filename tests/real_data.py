@@ -5,7 +5,7 @@ import tomllib
 from pathlib import Path
 
 from ddicoco_bench.benchmark.ddicoco import WORKBOOK
-from ddicoco_bench.files.cache import Download
+from ddicoco_bench.files.downloads import Download, downloads_folder
 
 ROOT = Path(__file__).parents[1]
 DATA = ROOT.parent / "shared" / "data"
@@ -19,6 +19,8 @@ def fill_cache():
     for download, copy in copies.items():
         download.cached.parent.mkdir(parents=True, exist_ok=True)
         shutil.copyfile(copy, download.cached)
+    for table in (DATA / "milk10k").glob("*.csv"):
+        shutil.copyfile(table, downloads_folder() / table.name)
 
 
 if __name__ == "__main__":

@@ -7,7 +7,7 @@ import pytest
 
 from ddicoco_bench import InputError
 from ddicoco_bench.benchmark import ddicoco
-from ddicoco_bench.files.cache import Download
+from ddicoco_bench.files.downloads import Download
 
 CONTENT = b"workbook" * 10_000
 SHA256 = hashlib.sha256(CONTENT).hexdigest()

@@ -4,7 +4,6 @@ import sys
 from xml.etree import ElementTree
 
 import pandas as pd
-import pooch
 import pytest
 import requests
 from drawing import drawn_scores, saved
@@ -57,7 +56,7 @@ def test_ranks_ties_and_drift(board, demo):
         "| 2&nbsp;≈ [close",
         "| 3 [far",
     ]
-    assert rows[0][2].startswith(
+    assert rows[0][1].startswith(
         f"{score(drawn_scores(demo, 0, 2), benchmark=demo).groups['all'].auc.value:.3f}"
     )
     assert "As reported in the paper" not in board.text()
@@ -69,7 +68,7 @@ def test_submitters_text_stays_text(board):
     )
     board("leaderboard")
     inline = [token.children for token in MarkdownIt().enable("table").parse(board.text()) if token.children]
-    assert sum(part.content == HOSTILE for parts in inline for part in parts) == 5
+    assert sum(part.content == HOSTILE for parts in inline for part in parts) == 6
     assert "https://example.org/a%29%7C%3Cb%3E" in [
         part.attrs.get("href") for parts in inline for part in parts
     ]
@@ -197,10 +196,10 @@ def test_the_committed_scores_have_not_drifted(cli, founding):
 
 
 def test_offline_the_board_is_left_as_it_is(cli, founding, workbook, monkeypatch):
-    def offline(*_):
+    def offline(*_, **__):
         raise requests.ConnectionError
 
-    monkeypatch.setattr(pooch.HTTPDownloader, "__call__", offline)
+    monkeypatch.setattr(requests, "get", offline)
     message = cli("leaderboard", "--root", founding, "--annotations", workbook, status=1).stderr
     assert "0-basic_prompt_DDI_predictions.csv" in message
     assert not (founding / "leaderboard.md").exists()

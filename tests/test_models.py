@@ -65,6 +65,16 @@ def test_a_probe_is_regularised_as_its_data_ask():
     assert (noise[200:] @ idle).std() < 0.3
 
 
+def test_a_balanced_probe_gives_up_a_cue_that_only_tells_the_group():
+    rng, groups = np.random.default_rng(0), np.arange(1000) % 2
+    labels = (rng.random(1000) < np.where(groups, 0.85, 0.15)).astype(np.int64)
+    features, patients = np.c_[groups, labels + rng.normal(size=1000)], pd.Series(range(1000))
+    (plain, _), (balanced, _) = (fit_probe(features, labels, patients, each) for each in (None, groups))
+    assert plain[0] > 2.5
+    assert abs(balanced[0]) < 0.3
+    assert balanced[1] == pytest.approx(1, abs=0.25)
+
+
 def test_runs_differ_and_can_be_added(cli, small, tmp_path):
     def run(name, *options):
         cli(*arguments(small, tmp_path / name, "--init", "imagenet", "--epochs", "1", *options))
@@ -216,9 +226,11 @@ def test_training_fades_by_the_same_edit_and_each_setting_changes_the_model(cli,
         "fade": ["--fade", "0.75", "--masks", demo.folder / "masks"],
         "even": ["--balance-by", "contrast"],
     }
+    settings = {name: ["--epochs", "1", *options] for name, options in settings.items()}
+    settings |= {"probe": ["--probe"], "even probe": ["--probe", "--balance-by", "contrast"]}
     for name, options in settings.items():
-        cli(*arguments(demo, tmp_path / name, "--init", "imagenet", "--fold", "0", "--epochs", "1", *options))
-    assert len({(tmp_path / name / "finetune" / "predictions.csv").read_text() for name in settings}) == 3
+        cli(*arguments(demo, tmp_path / name, "--init", "imagenet", "--fold", "0", *options))
+    assert len({(tmp_path / name / "finetune" / "predictions.csv").read_text() for name in settings}) == 5
     assert (
         intervene(tmp_path / "fade", benchmark=demo, masks=demo.folder / "masks").unedited.groups["all"].n
         == (demo.table["fold"] == 0).sum()

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from drawing import drawn_scores, write_benchmark
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from real_data import ROOT
 from scipy import stats
@@ -275,6 +275,7 @@ def test_p_values_agree_with_intervals(demo, seed, runs, track, skill):
         assert (gap.p < 0.05) == (gap.low > 0 or gap.high < 0)
 
 
+@settings(max_examples=25)  # statsmodels collects all garbage at each call.
 @given(st.lists(st.floats(0, 1), min_size=1, max_size=8))
 def test_holm_equals_statsmodels(p):
     adjusted = holm(dict(enumerate(p)))

@@ -21,9 +21,10 @@ from ddicoco_bench.training.batches import augment, draw_changes
 from ddicoco_bench.training.checkpoints import load_checkpoint, save_checkpoint
 from ddicoco_bench.training.choosing import load_recipe
 from ddicoco_bench.training.image_cache import cache_images
-from ddicoco_bench.training.loop import Images, Trainer, loss_weights
+from ddicoco_bench.training.loop import Images, Trainer
 from ddicoco_bench.training.model import Classifier
 from ddicoco_bench.training.stage import hold_out
+from ddicoco_bench.training.weights import loss_weights
 
 
 def stamps(folder):

@@ -1,1 +1,1 @@
-"""A benchmark is a table with one row an image: DDI-CoCo, the demo set, or a user's own folder."""
+"""A benchmark is a table with one row an image: DDI-CoCo, MILK10k, the demo set, or a user's own folder."""

@@ -8,16 +8,20 @@ import numpy as np
 import pandas as pd
 
 from ddicoco_bench.benchmark.columns import read_labels, read_skin_tones
+from ddicoco_bench.benchmark.factors import FITZPATRICK
+from ddicoco_bench.benchmark.metadata import check_metadata
 from ddicoco_bench.benchmark.table import (
     DDICOCO,
     LESION_COLOUR,
     SKIN_COLOUR,
     Benchmark,
+    BuiltIn,
     ContrastMeasure,
     add_wcag_groups,
 )
 from ddicoco_bench.errors import InputError
-from ddicoco_bench.files.cache import Download, sha256_of
+from ddicoco_bench.files.cache import sha256_of
+from ddicoco_bench.files.downloads import Download
 from ddicoco_bench.files.ids import stems
 from ddicoco_bench.files.reading import read_table
 
@@ -28,6 +32,10 @@ WORKBOOK = Download(
 )
 # Found by Gröger et al., arXiv 2309.06961. DDI publishes no patient ids.
 NEAR_DUPLICATES = {259: 62, 405: 291, 406: 292, 407: 293, 364: 296, 546: 297}
+WHERE_TO_GET_DDI = (
+    "DDI's images are not here. Register at https://ddi-dataset.github.io, download them, and give the "
+    "zip or folder to --images or DDICOCO_IMAGES."
+)
 
 
 def workbook_path(annotations: str | os.PathLike[str] | None = None) -> Path:
@@ -68,4 +76,29 @@ def load_ddicoco(annotations: str | os.PathLike[str] | None = None) -> Benchmark
             table[column] = sheet.numbers(f"AVERAGE_{channel}_{region}").astype(np.int64)
     table = table.sort_values("image_id", ignore_index=True)
     measure = ContrastMeasure("released", float(table["contrast"].median()), add_wcag_groups(table))
-    return Benchmark(DDICOCO, table, measure, files=(path.resolve(),))
+    return Benchmark(DDICOCO, table, measure, files=(path.resolve(),), built_in=DDI_COCO)
+
+
+def find_images() -> Path:
+    if not (source := os.environ.get("DDICOCO_IMAGES")):
+        raise InputError(WHERE_TO_GET_DDI)
+    return Path(source).expanduser()
+
+
+DDI_COCO = BuiltIn(
+    name=DDICOCO,
+    title="DDI-CoCo",
+    source="DDI",
+    read=load_ddicoco,
+    find_images=find_images,
+    check_images=check_metadata,
+    skin_tone=FITZPATRICK,
+    melanomas=("melanoma", "melanoma-acral-lentiginous", "melanoma-in-situ", "nodular-melanoma-(nm)"),
+    card=("README.md", "skin_colour.png"),
+    limits=(
+        "DDI's 656 images come from 570 patients, so the intervals may be a little narrow.",
+        "DDI-CoCo's released contrast score is not the WCAG ratio that its paper names.",
+    ),
+    citation="Daneshjou and others, Disparities in Dermatology AI Performance on a Diverse, Curated Clinical "
+    "Image Set, Science Advances, 2022.",
+)

@@ -1,6 +1,6 @@
 """Factors: the ways in which a benchmark's images are split into groups."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 SKIN_TONES = ("I-II", "III-IV", "V-VI")
 CONTRASTS = ("high", "low")
@@ -24,6 +24,18 @@ class Factor:
     restates: str | None = None  # The primary factor that this one measures another way.
     banding: str | None = None  # How numbers were put into levels.
     preposition: str = "among"
+    gap_words: str | None = None  # For a table, where "first - second" would be hard to read.
+    meaning: str = ""  # For a reader who is new to it.
+
+    @property
+    def gap_name(self) -> str:
+        assert self.gap
+        return f"{self.name}: {self.gap_words or ' - '.join(self.gap)}"
+
+    @property
+    def ends(self) -> tuple[Level, Level]:
+        """The first and last levels, between which a primary factor's gap is taken."""
+        return self.levels[0], self.levels[-1]
 
 
 CONTRAST = Factor(
@@ -33,6 +45,8 @@ CONTRAST = Factor(
     tuple(Level(level, f"{level.title()} contrast", f"{level}-contrast lesions") for level in CONTRASTS),
     gap=("high", "low"),
     is_primary=True,
+    meaning="Contrast is how much darker or lighter a lesion is than the skin around it. A low-contrast "
+    "lesion is a faint one.",
 )
 WCAG = Factor(
     "wcag",
@@ -42,7 +56,8 @@ WCAG = Factor(
     gap=("high", "low"),
     restates=CONTRAST.key,
 )
-SKIN_TONE = Factor(
+# A scale of skin tones runs from its lightest group to its darkest.
+FITZPATRICK = Factor(
     "skin_tone",
     "skin_tone",
     "Skin tone",
@@ -53,6 +68,19 @@ SKIN_TONE = Factor(
     gap=("V-VI", "I-II"),
     is_primary=True,
     preposition="on",
+    meaning="Skin tone is by Fitzpatrick type, a scale from I (palest, always burns) to VI (darkest, rarely "
+    "burns). Dark skin is types V-VI, and light skin is types I-II.",
 )
-# A benchmark has those of these whose columns it has.
-STANDARD_FACTORS = (CONTRAST, WCAG, SKIN_TONE)
+MILK_TONES = replace(
+    FITZPATRICK,
+    levels=(
+        Level("4-5", "Lighter tones 4-5", "the lighter tones (4-5)"),
+        Level("3", "Middle tone 3", "the middle tone (3)"),
+        Level("0-2", "Darker tones 0-2", "the darker tones (0-2)"),
+    ),
+    gap=("0-2", "4-5"),
+    gap_words="darker - lighter",
+    meaning="Skin tone is on MILK10k's own scale, from 0 (darkest) to 5 (lightest), which is not "
+    "Fitzpatrick's. Many of its darker tones look tanned or underexposed.",
+)
+TONE_SCALES = (FITZPATRICK, MILK_TONES)

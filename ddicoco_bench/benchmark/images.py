@@ -5,16 +5,11 @@ from pathlib import Path
 
 import pandas as pd
 
-from ddicoco_bench.benchmark.table import DDICOCO, Benchmark
+from ddicoco_bench.benchmark.table import Benchmark
 from ddicoco_bench.errors import InputError, count, raise_faults, some
 from ddicoco_bench.files.ids import match_ids
 from ddicoco_bench.files.images import StoredFile, list_files
 from ddicoco_bench.files.text import TEXT
-
-WHERE_TO_GET_DDI = (
-    "DDI's images are not here. Register at https://ddi-dataset.github.io, download them, and give the "
-    "zip or folder to --images or DDICOCO_IMAGES."
-)
 
 
 def locate_images(
@@ -22,16 +17,21 @@ def locate_images(
 ) -> list[StoredFile | None]:
     """Each row's file, or None where it is missing.
 
-    They are in the zip or folder `images`; else where the manifest says; else, for DDI, in `DDICOCO_IMAGES`.
+    They are in the zip or folder `images`; else where the manifest says; else in the benchmark's source.
     """
     if images is None and benchmark.folder and "path" in benchmark.table:
         paths = (benchmark.folder / path for path in benchmark.table["path"])
         return [StoredFile(path) if path.is_file() else None for path in paths]
-    if not (images or benchmark.folder or benchmark.name == DDICOCO):
-        raise InputError("The benchmark has no `path` column, so give its images' folder to images=.")
-    if not (source := images or benchmark.folder or os.environ.get("DDICOCO_IMAGES")):
-        raise InputError(WHERE_TO_GET_DDI)
-    return match_files(benchmark.table["image_id"], Path(source).expanduser())
+    return match_files(benchmark.table["image_id"], image_source(benchmark, images))
+
+
+def image_source(benchmark: Benchmark, images: str | os.PathLike[str] | None = None) -> Path:
+    """The zip or folder to search. A built-in benchmark may download it."""
+    if given := images or benchmark.folder:
+        return Path(given).expanduser()
+    if benchmark.built_in:
+        return benchmark.built_in.find_images()
+    raise InputError("The benchmark has no `path` column, so give its images' folder to images=.")
 
 
 def match_files(ids: pd.Series, source: Path) -> list[StoredFile | None]:

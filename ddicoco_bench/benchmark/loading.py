@@ -5,30 +5,42 @@ from pathlib import Path
 
 import pandas as pd
 
-from ddicoco_bench.benchmark.ddicoco import load_ddicoco
-from ddicoco_bench.benchmark.manifest import load_folder, load_frame
-from ddicoco_bench.benchmark.table import Benchmark
+from ddicoco_bench.benchmark.ddicoco import DDI_COCO
+from ddicoco_bench.benchmark.manifest import find_table, load_folder, load_frame
+from ddicoco_bench.benchmark.milk10k import MILK10K
+from ddicoco_bench.benchmark.table import Benchmark, BuiltIn
 from ddicoco_bench.errors import InputError, kind
 from ddicoco_bench.files.paths import PathLike, optional_path
 
 BenchmarkSource = Benchmark | PathLike | pd.DataFrame | None
+BUILT_IN = {declared.name: declared for declared in (DDI_COCO, MILK10K)}
 
 
 def load_benchmark(benchmark: BenchmarkSource = None, *, annotations: PathLike | None = None) -> Benchmark:
-    """The benchmark in a folder, in a DataFrame with a manifest's columns or, by default, DDI-CoCo.
+    """DDI-CoCo by default, `"milk10k"`, or the benchmark in a folder or in a DataFrame like its manifest.
 
-    No image is opened. Load it once to score many models on it.
+    A folder with a manifest wins over a built-in benchmark of its name. No image is opened or downloaded.
+    Load it once to score many models on it.
 
     >>> len(load_benchmark("ddicoco-demo"))
     480
     """
+    if declared := built_in_named(benchmark):
+        return declared.read(optional_path(annotations, "annotations"))
     match benchmark:
-        case None:
-            return load_ddicoco(optional_path(annotations, "annotations"))
         case Benchmark():
             return benchmark
         case pd.DataFrame():
             return load_frame(benchmark)
         case str() | os.PathLike():
             return load_folder(Path(benchmark).expanduser())
-    raise InputError(f"A benchmark is a folder or a DataFrame, not {kind(benchmark)}.")
+    raise InputError(f"A benchmark is a name, a folder or a DataFrame, not {kind(benchmark)}.")
+
+
+def built_in_named(benchmark: BenchmarkSource) -> BuiltIn | None:
+    """The built-in benchmark that `load_benchmark` would read, if any."""
+    if benchmark is None:
+        return DDI_COCO
+    if not isinstance(benchmark, str | os.PathLike) or find_table(Path(benchmark), "manifest"):
+        return None
+    return BUILT_IN.get(str(Path(benchmark)).lower())

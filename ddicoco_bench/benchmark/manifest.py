@@ -36,13 +36,13 @@ PATH_COLUMNS = ("path", "image_path", "img_path", "filepath")
 
 
 def load_folder(folder: Path) -> Benchmark:
-    if (manifest := _find_table(folder, "manifest")) is None:
+    if (manifest := find_table(folder, "manifest")) is None:
         raise InputError(
             f"{folder} is not a benchmark: it needs a manifest.csv with image_id, path and label. "
             "`ddicoco-bench manifest` makes one from a data set's own table."
         )
     benchmark = read_manifest(read_table(manifest, [*ID_COLUMNS, *LABEL_COLUMNS]))
-    contrast = _find_table(folder, "contrast")
+    contrast = find_table(folder, "contrast")
     measure = attach_contrast(benchmark.table, contrast) if contrast else None
     name = folder.resolve().name
     return replace(
@@ -66,7 +66,7 @@ def load_frame(frame: pd.DataFrame) -> Benchmark:
     return replace(benchmark, contrast=measure, folder=Path() if "path" in benchmark.table else None)
 
 
-def _find_table(folder: Path, stem: str) -> Path | None:
+def find_table(folder: Path, stem: str) -> Path | None:
     names = {f"{stem}.{ending}" for ending in TABLE_ENDINGS}
     found = sorted(path for path in folder.glob("*") if path.name.lower() in names)
     if len(found) > 1:

@@ -9,12 +9,14 @@ from ddicoco_bench.benchmark.columns import LABEL_COLUMNS, read_labels, read_ski
 from ddicoco_bench.benchmark.table import Benchmark, find_rows
 from ddicoco_bench.errors import count, some
 from ddicoco_bench.files.ids import ID_COLUMNS
-from ddicoco_bench.files.images import list_files
 from ddicoco_bench.files.reading import TABLE_ENDINGS, parse_table
+from ddicoco_bench.progress import tell
 
 
-def check_metadata(benchmark: Benchmark, source: Path) -> bool:
-    """Refuse a download whose labels are not the annotated ones. False if it has no metadata to check."""
+def check_metadata(benchmark: Benchmark, source: Path) -> None:
+    """Refuse a download whose labels are not the annotated ones."""
+    from ddicoco_bench.files.images import list_files  # Scoring should not wait for Pillow.
+
     files = [f for f in list_files(source.expanduser(), TABLE_ENDINGS) if "ddi_metadata" in f.name.lower()]
     for file in files:
         metadata = parse_table(str(file), file.read_bytes(), [*ID_COLUMNS, "malignant", "disease"])
@@ -33,4 +35,5 @@ def check_metadata(benchmark: Benchmark, source: Path) -> bool:
         if len(missing := benchmark.table["image_id"].drop(rows[rows >= 0])):
             metadata.faults.append(f"no row for {count(len(missing), 'image')}: {some(missing)}")
         metadata.raise_faults()
-    return bool(files)
+    if not files:
+        tell("No ddi_metadata.csv lies with the images, so they are matched by name alone.")

@@ -1,6 +1,7 @@
 """The benchmark table."""
 
 import hashlib
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -8,7 +9,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from ddicoco_bench.benchmark.factors import STANDARD_FACTORS, Factor
+from ddicoco_bench.benchmark.factors import CONTRAST, FITZPATRICK, WCAG, Factor
 from ddicoco_bench.colour import contrast_groups, wcag_contrast
 from ddicoco_bench.files.ids import has_image_ending, match_ids
 from ddicoco_bench.files.outputs import Kind
@@ -21,10 +22,14 @@ PUBLIC_COLUMNS = [
     "image_id", "label", "diagnosis", "skin_tone", "contrast", "contrast_group", "wcag_contrast",
     "wcag_group", "fold", *LESION_COLOUR, *SKIN_COLOUR,
 ]  # fmt: skip
+# A built-in benchmark may have these too. In a user's manifest they are private, and only `--by` reads them.
+CASE_COLUMNS = ["sex", "age", "site", "image_manipulation"]
 # A manifest can have just these columns, so its own name does not count as ours.
 ANNOTATIONS = Kind.with_header(
     "annotations table",
-    "image_id,label" + "".join(f"(,{name})" + "?" * (name != "fold") for name in PUBLIC_COLUMNS[2:]),
+    "image_id,label"
+    + "".join(f"(,{name})" + "?" * (name != "fold") for name in PUBLIC_COLUMNS[2:])
+    + f"(,{','.join(CASE_COLUMNS)})?",
     never_named="manifest",
 )
 
@@ -36,6 +41,24 @@ class ContrastMeasure:
     formula: str
     cut: float | None
     wcag_cut: float | None = None
+
+
+@dataclass(frozen=True)
+class BuiltIn:
+    """The declaration of a benchmark that the package knows by name. Commands know no more of it."""
+
+    name: str
+    title: str
+    source: str  # The data set that its images are from.
+    read: Callable[[Path | None], "Benchmark"]  # It is given `--annotations`.
+    find_images: Callable[[], Path]  # Their zip or folder, where `--images` gives none.
+    skin_tone: Factor
+    melanomas: tuple[str, ...]  # Among its diagnoses.
+    card: tuple[str, ...]  # In `dataset_card/`: the dataset's README, then its figures.
+    limits: tuple[str, ...]
+    citation: str
+    # Before `prepare`: raises if the zip or folder is not what the table describes.
+    check_images: Callable[["Benchmark", Path], None] = lambda _benchmark, _source: None
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,13 +84,23 @@ class Benchmark:
     former_split: pd.DataFrame | None = None
     files: tuple[Path, ...] = ()  # The tables that it was read from.
     notes: tuple[str, ...] = ()  # On how they were read.
+    built_in: BuiltIn | None = None
 
     def __len__(self) -> int:
         return len(self.table)
 
     @property
+    def title(self) -> str:
+        return self.built_in.title if self.built_in else self.name
+
+    @property
+    def skin_tone(self) -> Factor:
+        """Its scale of skin tones, whether or not its images have any."""
+        return self.built_in.skin_tone if self.built_in else FITZPATRICK
+
+    @property
     def factors(self) -> list[Factor]:
-        return [factor for factor in STANDARD_FACTORS if factor.column in self.table]
+        return [factor for factor in (CONTRAST, WCAG, self.skin_tone) if factor.column in self.table]
 
     @property
     def labels(self) -> NDArray[np.bool_]:
@@ -91,7 +124,7 @@ class Benchmark:
         return former if former.fingerprint == fingerprint != self.fingerprint else self
 
     def public_table(self) -> pd.DataFrame:
-        return self.table[[column for column in PUBLIC_COLUMNS if column in self.table]]
+        return self.table[[column for column in (*PUBLIC_COLUMNS, *CASE_COLUMNS) if column in self.table]]
 
 
 def table_checksum(table: pd.DataFrame) -> str:

@@ -120,7 +120,7 @@ def _refuse_idle_options(init: str, track: str | None, options: dict[str, Any]) 
         ),
         (
             options["probe"],
-            "epochs learning_rate compiled fade balance_by",
+            "epochs learning_rate compiled fade",
             "a probe is fitted in one step; drop --probe to train",
         ),
         (

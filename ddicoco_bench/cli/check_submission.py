@@ -17,23 +17,23 @@ def command(
 ) -> None:
     """Check an entry's FOLDER, or the commits of a pull request.
 
-    Prints its scores, or its faults, as Markdown.
+    The entry says which benchmark it is for. Prints its scores, or its faults, as Markdown.
     """
-    from ddicoco_bench.benchmark.loading import load_benchmark
-    from ddicoco_bench.leaderboard.entry import check_name, entries_beside, read_entry
+    from ddicoco_bench.leaderboard.benchmarks import Benchmarks
+    from ddicoco_bench.leaderboard.entry import check_name, entries_beside, read_submission
     from ddicoco_bench.leaderboard.pull_request import check_pull_request
     from ddicoco_bench.reporting.results import Result
     from ddicoco_bench.reporting.templating import render
     from ddicoco_bench.scoring.scorer import grade
 
-    loaded = load_benchmark(benchmark, annotations=annotations)
+    benchmarks = Benchmarks(benchmark, annotations)
     template = ("ddicoco_bench.leaderboard", "summary.md")
     try:
         if folder:
-            entry = read_entry(folder, loaded, allow_pinned=False)
-            check_name(entry.metadata.name, entries_beside(folder))
+            entry = read_submission(folder, benchmarks)
+            check_name(entry.metadata, entries_beside(folder))
         else:
-            entry = check_pull_request(root, base, head, loaded)
+            entry = check_pull_request(root, base, head, benchmarks)
     except InputError as error:
         click.echo(render(*template, faults=printable(error)))
         raise InputError("The submission failed its check.") from error

@@ -11,12 +11,12 @@ from ddicoco_bench.errors import InputError
 @root_option
 @benchmark_options
 def command(check: bool, root: Path, benchmark: Path | None, annotations: Path | None) -> None:
-    """Rebuild leaderboard.md from the entries' predictions."""
-    from ddicoco_bench.benchmark.loading import load_benchmark
+    """Rebuild leaderboard.md from the entries' predictions, for every benchmark that has any."""
+    from ddicoco_bench.leaderboard.benchmarks import Benchmarks
     from ddicoco_bench.leaderboard.board import build_board, stale_files, write_board
 
     try:
-        files = build_board(root, load_benchmark(benchmark, annotations=annotations))
+        files = build_board(root, Benchmarks(benchmark, annotations))
     except InputError as error:
         raise InputError(f"{error}\n\nThe board is left as it is.") from error
     if not (stale := ", ".join(stale_files(root, files))):

@@ -77,8 +77,10 @@ def command_line(*arguments: object) -> str:
 
 def benchmark_options(command: Command) -> Command:
     """`--benchmark` and `--annotations`, for `load_benchmark(benchmark, annotations=annotations)`."""
-    help_text = "A folder with manifest.csv, in place of DDI-CoCo."
-    return click.option("--benchmark", type=PATH, help=help_text)(annotations_option(command))
+    help_text = "milk10k, or a folder with manifest.csv [default: DDI-CoCo]."
+    return click.option("--benchmark", type=PATH, metavar="NAME|FOLDER", help=help_text)(
+        annotations_option(command)
+    )
 
 
 def model_options(command: Command) -> Command:

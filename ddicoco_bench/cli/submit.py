@@ -17,11 +17,13 @@ UNSTATED = "Not stated"
 @click.option("--author", "authors", multiple=True, default=[UNSTATED], help="Give it once for each author.")
 @click.option("--training-data", default=UNSTATED, help="What the model was trained on, in a sentence.")
 @click.option(
+    "--seen",
     "--ddi-seen",
+    "ddi_seen",
     type=click.Choice(["no", "training-folds", "unknown"]),
     default="unknown",
     show_default=True,
-    help="Whether DDI had any part in training, tuning or choosing the model.",
+    help="Whether the benchmark's images had any part in training, tuning or choosing the model.",
 )
 @click.option("--link", "links", multiple=True, help="An https:// address of code or a paper.")
 @reading_options(track=False)
@@ -31,8 +33,8 @@ def command(
     predictions: tuple[str, ...], root: Path, benchmark: Path | None, annotations: Path | None, **options: Any
 ) -> None:
     """Make a leaderboard entry from predictions."""
-    from ddicoco_bench.benchmark.loading import load_benchmark
     from ddicoco_bench.files.records import validated
+    from ddicoco_bench.leaderboard.benchmarks import Benchmarks
     from ddicoco_bench.leaderboard.entry import Metadata
     from ddicoco_bench.leaderboard.submitting import standing_text, write_entry
     from ddicoco_bench.predictions.runs import read_predictions
@@ -42,14 +44,13 @@ def command(
     from ddicoco_bench.scoring.scorer import grade
 
     reading = {key: options.pop(key) for key in ("id_column", "score_column", "malignant", "where")}
-    metadata = validated(Metadata, options, "The entry")
-    read = read_predictions(
-        predictions, load_benchmark(benchmark, annotations=annotations), track=metadata.track, **reading
-    )
+    benchmarks = Benchmarks(benchmark, annotations)
+    metadata = validated(Metadata, options | {"benchmark": benchmarks.asked_for}, "The entry")
+    read = read_predictions(predictions, benchmarks[metadata.benchmark], track=metadata.track, **reading)
     verdict = write_verdict(grade(read))
     folder = write_entry(root, metadata, read)
     click.echo(f"Wrote {printable(folder)}.\n{wrap(sources_text(read.sources, read.notes))}\n")
-    click.echo(f"{bullets(verdict)}\n\n{wrap(standing_text(root, folder, read))}\n")
+    click.echo(f"{bullets(verdict)}\n\n{wrap(standing_text(root, folder, metadata, benchmarks))}\n")
 
     path, branch = folder.relative_to(root).as_posix(), f"submit-{folder.name}"
     source_of = click.get_current_context().get_parameter_source

@@ -5,10 +5,9 @@ from shutil import copyfile
 
 from huggingface_hub import DatasetCard
 
-from ddicoco_bench.benchmark.table import DDICOCO, Benchmark
+from ddicoco_bench.benchmark.table import Benchmark
 from ddicoco_bench.files.shipped import shipped_folder
 
-FIGURE = "skin_colour.png"
 _OWN_CARD = """---
 viewer: false
 ---
@@ -20,9 +19,11 @@ viewer: false
 
 def write_card(folder: Path, benchmark: Benchmark, shards: dict[str, list[str]]) -> None:
     """`shards` are each fold's Parquet files, relative to the folder."""
-    if benchmark.name == DDICOCO:
-        card = DatasetCard.load(shipped_folder("dataset_card") / "README.md")
-        copyfile(shipped_folder("dataset_card") / FIGURE, folder / FIGURE)
+    if benchmark.built_in:
+        page, *figures = (shipped_folder("dataset_card") / name for name in benchmark.built_in.card)
+        card = DatasetCard.load(page)
+        for figure in figures:
+            copyfile(figure, folder / figure.name)
     else:
         images = (
             "These images are synthetic."

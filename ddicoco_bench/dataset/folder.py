@@ -1,4 +1,4 @@
-"""Knowing a prepared folder, and remembering where the last one was written."""
+"""Knowing a prepared folder, and remembering where they were written."""
 
 import json
 import re
@@ -33,9 +33,11 @@ def prepared_benchmark(folder: Path) -> str | None:
 
 
 def remember(folder: Path) -> None:
-    write_file(cache_folder() / "prepared.txt", str(folder.resolve()))
+    folders = dict.fromkeys([folder.resolve(), *filter(Path.is_dir, remembered())])
+    write_file(cache_folder() / "prepared.txt", "\n".join(map(str, folders)))
 
 
 def remembered() -> list[Path]:
+    """The latest first."""
     note = cache_folder() / "prepared.txt"
-    return [Path(note.read_text("utf-8"))] if note.is_file() else []
+    return list(map(Path, note.read_text("utf-8").splitlines())) if note.is_file() else []

@@ -1,6 +1,5 @@
 """`prepare`: check the user's images, and write a folder that stock `load_dataset` opens."""
 
-import os
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -9,10 +8,9 @@ from pathlib import Path
 import datasets
 from datasets.exceptions import DatasetGenerationError
 
-from ddicoco_bench.benchmark.images import require_images
+from ddicoco_bench.benchmark.images import image_source, require_images
 from ddicoco_bench.benchmark.loading import BenchmarkSource, load_benchmark
-from ddicoco_bench.benchmark.metadata import check_metadata
-from ddicoco_bench.benchmark.table import DDICOCO, Benchmark
+from ddicoco_bench.benchmark.table import Benchmark
 from ddicoco_bench.dataset.builder import BenchmarkBuilder
 from ddicoco_bench.dataset.card import write_card
 from ddicoco_bench.dataset.folder import MARKER, is_ours, mark, remember
@@ -31,19 +29,19 @@ def prepare(
     benchmark: BenchmarkSource = None,
     annotations: PathLike | None = None,
 ) -> Path:
-    """Write the dataset folder from DDI's zip or folder, and return its path. Nothing is uploaded.
+    """Write the dataset folder from the images' zip or folder, and return its path. Nothing is uploaded.
 
-    `out` is `ddicoco` by default, or `NAME-dataset` for another benchmark.
+    By default `out` is `ddicoco` or `milk10k`, and `NAME-dataset` for a benchmark of your own.
     """
     loaded = load_benchmark(benchmark, annotations=annotations)
-    folder = Path(out or (DDICOCO if loaded.name == DDICOCO else f"{loaded.name}-dataset")).expanduser()
+    folder = Path(out or (loaded.name if loaded.built_in else f"{loaded.name}-dataset")).expanduser()
     files = require_images(loaded, images)
-    if loaded.name == DDICOCO and not check_metadata(loaded, Path(images or os.environ["DDICOCO_IMAGES"])):
-        tell("No ddi_metadata.csv lies with the images, so they are matched by name alone.")
+    if loaded.built_in:
+        loaded.built_in.check_images(loaded, image_source(loaded, images))
     with atomic_folder(folder, ours=is_ours, marker=MARKER) as draft:
         mark(draft, loaded.name)
         write_card(draft, loaded, _write_shards(draft, loaded, files))
-    if loaded.name == DDICOCO:
+    if loaded.built_in:
         try:
             remember(folder)
         except OSError as error:

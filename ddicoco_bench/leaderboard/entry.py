@@ -12,10 +12,12 @@ from urllib.parse import urlsplit
 
 from pydantic import AfterValidator, Field, model_validator
 
-from ddicoco_bench.benchmark.table import Benchmark
+from ddicoco_bench.benchmark.loading import BUILT_IN
+from ddicoco_bench.benchmark.table import DDICOCO, Benchmark
 from ddicoco_bench.errors import InputError, raise_faults
-from ddicoco_bench.files.cache import Download
+from ddicoco_bench.files.downloads import Download
 from ddicoco_bench.files.records import Record, read_record
+from ddicoco_bench.leaderboard.benchmarks import Benchmarks
 from ddicoco_bench.predictions.runs import Predictions, read_predictions
 
 SCHEMA = 1
@@ -44,6 +46,12 @@ def _https(url: str) -> str:
     return url
 
 
+def _built_in(name: str) -> str:
+    if name.lower() not in BUILT_IN:
+        raise ValueError(f"must be {' or '.join(BUILT_IN)}")
+    return name.lower()
+
+
 Name = Annotated[str, Field(max_length=80), AfterValidator(_one_line)]
 Sentence = Annotated[str, Field(max_length=400), AfterValidator(_one_line)]
 Link = Annotated[Sentence, AfterValidator(_https)]
@@ -58,10 +66,11 @@ class PinnedRun(Record):
 
 class Metadata(Record):
     name: Name
+    benchmark: Annotated[str, AfterValidator(_built_in)] = DDICOCO
     authors: list[Name] = Field(min_length=1, max_length=30)
     track: Literal["ood", "finetune"]
     training_data: Sentence
-    ddi_seen: Literal["no", "training-folds", "unknown"]
+    ddi_seen: Literal["no", "training-folds", "unknown"]  # Of the entry's own benchmark.
     links: list[Link] = Field(default=[], max_length=5)
     runs: list[PinnedRun] = Field(default=[])
 
@@ -88,12 +97,20 @@ def file_faults(name: str, size: int, is_plain_file: bool) -> list[str]:
     return [f"{name} is over the limit of {MAX_BYTES[name]:,} bytes"] if size > MAX_BYTES[name] else []
 
 
-def check_name(name: str, others: Mapping[str, bytes]) -> None:
-    """Refuse a name that looks like another entry's. `others` has each one's folder and `entry.toml`."""
+def check_name(metadata: Metadata, others: Mapping[str, bytes]) -> None:
+    """Refuse a name like that of another entry on the benchmark. `others` has each folder's `entry.toml`."""
     for folder, content in others.items():
-        with suppress(UnicodeDecodeError, tomllib.TOMLDecodeError):
-            if _name_key(str(tomllib.loads(content.decode("utf-8-sig")).get("name"))) == _name_key(name):
-                raise InputError(f"The entry {folder} is already named {name!r}. Choose another name.")
+        name, benchmark = name_and_benchmark(content)
+        if benchmark == metadata.benchmark and _name_key(name) == _name_key(metadata.name):
+            raise InputError(f"The entry {folder} is already named {metadata.name!r}. Choose another name.")
+
+
+def name_and_benchmark(content: bytes) -> tuple[str, str]:
+    """From an `entry.toml` that may be faulty, which is no reason to refuse another entry."""
+    fields = {}
+    with suppress(UnicodeDecodeError, tomllib.TOMLDecodeError):
+        fields = tomllib.loads(content.decode("utf-8-sig"))
+    return str(fields.get("name", "")), str(fields.get("benchmark", DDICOCO)).lower()
 
 
 def entries_beside(folder: Path) -> dict[str, bytes]:
@@ -108,10 +125,9 @@ def _name_key(name: str) -> list[str]:
     return unicodedata.normalize("NFKC", name).casefold().split()
 
 
-def read_entry(folder: Path, benchmark: Benchmark, *, allow_pinned: bool = True) -> Entry:
-    """Check an entry's files, and read them as `score` would."""
-    name = folder.absolute().name
-    if folder.is_symlink() or not folder.is_dir() or not FOLDER_NAME.fullmatch(name):
+def read_metadata(folder: Path) -> Metadata:
+    """Check what an entry's folder holds, and read its `entry.toml`."""
+    if folder.is_symlink() or not folder.is_dir() or not FOLDER_NAME.fullmatch(folder.absolute().name):
         raise InputError(
             f"{str(folder)!r} is not an entry: a folder named in lower-case letters, digits and '-'."
         )
@@ -126,11 +142,21 @@ def read_entry(folder: Path, benchmark: Benchmark, *, allow_pinned: bool = True)
             )
         ],
     )
-    metadata, own = read_record(folder / METADATA_FILE, Metadata, SCHEMA), folder / PREDICTIONS_FILE
-    if metadata.runs and not allow_pinned:
+    return read_record(folder / METADATA_FILE, Metadata, SCHEMA)
+
+
+def read_submission(folder: Path, benchmarks: Benchmarks) -> Entry:
+    """An entry from anyone, on the benchmark that it names."""
+    if (metadata := read_metadata(folder)).runs:
         raise InputError(
             f"{folder}: a submission brings its {PREDICTIONS_FILE}, and names no runs by address."
         )
+    return read_entry(folder, metadata, benchmarks[metadata.benchmark])
+
+
+def read_entry(folder: Path, metadata: Metadata, benchmark: Benchmark) -> Entry:
+    """Read an entry's predictions as `score` would."""
+    name, own = folder.absolute().name, folder / PREDICTIONS_FILE
     if bool(metadata.runs) == own.exists():
         raise InputError(f"{folder} needs {PREDICTIONS_FILE} or pinned runs, and not both.")
     if own.exists() and not _HEADER.match(own.read_bytes()):

@@ -4,8 +4,8 @@ import subprocess
 import tempfile
 from pathlib import Path
 
-from ddicoco_bench.benchmark.table import Benchmark
 from ddicoco_bench.errors import SHOWN, InputError, raise_faults, some
+from ddicoco_bench.leaderboard.benchmarks import Benchmarks
 from ddicoco_bench.leaderboard.entry import (
     FOLDER_NAME,
     MAX_BYTES,
@@ -14,13 +14,13 @@ from ddicoco_bench.leaderboard.entry import (
     Entry,
     check_name,
     file_faults,
-    read_entry,
+    read_submission,
 )
 
 PLAIN_FILE, PROGRAM = "100644", "100755"
 
 
-def check_pull_request(repository: Path, base: str, head: str, benchmark: Benchmark) -> Entry:
+def check_pull_request(repository: Path, base: str, head: str, benchmarks: Benchmarks) -> Entry:
     """The entry that `head` adds, if it adds one new folder of valid files and changes nothing else."""
     base, head = (
         _git(repository, "rev-parse", "--verify", "--end-of-options", f"{ref}^{{commit}}").decode().strip()
@@ -60,10 +60,10 @@ def check_pull_request(repository: Path, base: str, head: str, benchmark: Benchm
         for name, (_, blob) in blobs.items():
             Path(scratch, folder, name).write_bytes(_git(repository, "cat-file", "blob", blob))
         try:
-            entry = read_entry(Path(scratch, folder), benchmark, allow_pinned=False)
+            entry = read_submission(Path(scratch, folder), benchmarks)
         except InputError as error:
             raise InputError(str(error).replace(f"{scratch}/", "")) from error
-    check_name(entry.metadata.name, _entries_at(repository, base))
+    check_name(entry.metadata, _entries_at(repository, base))
     return entry
 
 

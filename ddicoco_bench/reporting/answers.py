@@ -2,25 +2,13 @@
 
 from dataclasses import dataclass
 
-from ddicoco_bench.benchmark.factors import CONTRAST, SKIN_TONE
+from ddicoco_bench.benchmark.factors import CONTRAST
 from ddicoco_bench.reporting.verdict import ORDER, errors_text, worse_and_better
 from ddicoco_bench.reporting.wording import either
 from ddicoco_bench.scoring.model import Metric
 from ddicoco_bench.scoring.plan import group_key, shift_key
 from ddicoco_bench.scoring.result import Grades
 
-SKIN_TONE_MEANING = (
-    "Skin tone is by Fitzpatrick type, a scale from I (palest, always burns) to VI (darkest, rarely burns). "
-    "Dark skin is types V-VI, and light skin is types I-II."
-)
-CONTRAST_MEANING = (
-    "Contrast is how much darker or lighter a lesion is than the skin around it. A low-contrast lesion is a "
-    "faint one."
-)
-_QUESTIONS = (
-    (SKIN_TONE, "V-VI", "Does it do worse on dark skin?", SKIN_TONE_MEANING),
-    (CONTRAST, "low", "Does it do worse on low-contrast lesions?", CONTRAST_MEANING),
-)
 _TOPICS: dict[Metric, str] = {
     "sensitivity": "missed cancers",
     "specificity": "false alarms",
@@ -37,10 +25,12 @@ class Answer:
 
 
 def write_answers(result: Grades) -> list[Answer]:
-    return [
-        Answer(question, meaning, *_answer(result, factor.key, group_key({factor.key: level})))
-        for factor, level, question, meaning in _QUESTIONS
-    ]
+    answers = []
+    for factor in (result.model.layout.benchmark.skin_tone, CONTRAST):
+        at_risk = factor.levels[-1]
+        lead, evidence = _answer(result, factor.key, group_key({factor.key: at_risk.value}))
+        answers.append(Answer(f"Does it do worse on {at_risk.phrase}?", factor.meaning, lead, evidence))
+    return answers
 
 
 def _answer(result: Grades, key: str, asked_about: str) -> tuple[str, str]:

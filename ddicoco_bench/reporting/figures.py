@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 from matplotlib.axes import Axes
 
-from ddicoco_bench.benchmark.factors import CONTRAST, SKIN_TONE
+from ddicoco_bench.benchmark.factors import CONTRAST, Factor
 from ddicoco_bench.reporting.charts import Chart, Panel, forest, grouped_points, legend_above
 from ddicoco_bench.reporting.style import GREY, INK, look_of
 from ddicoco_bench.reporting.tables import primary_keys
@@ -33,12 +33,12 @@ def result_charts(result: Grades) -> dict[str, Chart]:
     return {name: chart for name, chart in charts.items() if chart.panels}
 
 
-def contrast_by_tone(result: Grades | None) -> tuple[Series, Series]:
+def contrast_by_tone(result: Grades | None, scale: Factor) -> tuple[Series, Series]:
     """The paper's pair of panels: the AUCs of each tone by contrast, and of each contrast by tone."""
-    tones = (SKIN_TONE.levels[0], SKIN_TONE.levels[-1])
+    tones = scale.ends
 
     def auc(level: str, tone: str) -> Interval | None:
-        group = result.groups.get(group_key({CONTRAST.key: level, SKIN_TONE.key: tone})) if result else None
+        group = result.groups.get(group_key({CONTRAST.key: level, scale.key: tone})) if result else None
         return group.auc if group else None
 
     return (
@@ -132,10 +132,10 @@ def _points_panel(places: Sequence[str], series: Series, subject: str, axis: str
 
 
 def _contrast_by_tone(result: Grades) -> Chart:
-    tones, contrasts = contrast_by_tone(result)
+    tones, contrasts = contrast_by_tone(result, result.model.layout.benchmark.skin_tone)
     panels = [
-        *_points_panel(list(contrasts), tones, "AUC of light and dark skin at each contrast"),
-        *_points_panel(list(tones), contrasts, "AUC of each contrast on light and dark skin"),
+        *_points_panel(list(contrasts), tones, "AUC of the lightest and darkest groups at each contrast"),
+        *_points_panel(list(tones), contrasts, "AUC of each contrast in the lightest and darkest groups"),
     ]
     return Chart(panels, f"The DDI-CoCo paper's figure, drawn for this model. {INTERVALS} Grey is chance.")
 

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ddicoco_bench.benchmark.table import DDICOCO
 from ddicoco_bench.errors import count
 from ddicoco_bench.reporting.wording import either, found_text, measure_text
 from ddicoco_bench.scoring.layout import Layout
@@ -14,10 +13,6 @@ from ddicoco_bench.scoring.model import ScoredModel
 PAPER = (
     "Chiu, Wang, Kuo and Chen, DDI-CoCo: A Dataset for Understanding the Effect of Color Contrast in "
     "Machine-Assisted Skin Disease Detection, 2024, arXiv 2401.13280."
-)
-DDI_PAPER = (
-    "Daneshjou and others, Disparities in Dermatology AI Performance on a Diverse, Curated Clinical Image "
-    "Set, Science Advances, 2022."
 )
 _THRESHOLDS = {
     "fitted": "A lesion was called malignant at or above one threshold for all groups, fitted on these "
@@ -55,9 +50,8 @@ def limits_text(models: Sequence[ScoredModel]) -> list[str]:
         limits.append("With fewer than three runs, the intervals leave out how much retraining would change.")
     if any(model.threshold.rule == "fitted" for model in models):
         limits.append("The threshold was fitted on the test images, and the intervals take it as fixed.")
-    if benchmark.name == DDICOCO:
-        limits.append("DDI's 656 images come from 570 patients, so the intervals may be a little narrow.")
-        limits.append("DDI-CoCo's released contrast score is not the WCAG ratio that its paper names.")
+    if benchmark.built_in:
+        limits += benchmark.built_in.limits
     elif not benchmark.has_patients:
         limits.append("If a patient has several images here, the intervals are too narrow.")
     if layout.sample.folds is not None:
@@ -67,21 +61,23 @@ def limits_text(models: Sequence[ScoredModel]) -> list[str]:
 
 
 def references(layout: Layout) -> list[str]:
-    return [PAPER, DDI_PAPER] if layout.benchmark.name == DDICOCO else [PAPER]
+    built_in = layout.benchmark.built_in
+    return [PAPER, built_in.citation] if built_in else [PAPER]
 
 
 def _data_text(layout: Layout) -> str:
     benchmark, labels = layout.benchmark, layout.sample.labels
-    name = "DDI-CoCo" if benchmark.name == DDICOCO else benchmark.name
+    name = benchmark.title
     part = "" if layout.scored.all() else f" of the {len(benchmark):,}"
     sentences = [
         f"Predictions were scored on {len(labels):,}{part} images of {name}, {labels.sum():,} malignant."
     ]
     clusters = len(np.unique(layout.sample.patients))
-    if benchmark.name == DDICOCO:
-        pairs = count(len(labels) - clusters, "known pair")
+    if benchmark.built_in and not benchmark.has_patients:
+        copies = count(len(labels) - clusters, "known near-duplicate")
         sentences.append(
-            f"DDI names no patients, so images were taken as independent, but for {pairs} of near-duplicates."
+            f"{benchmark.built_in.source} names no patients, so images were taken as independent, but for "
+            f"{copies}."
         )
     elif clusters < len(labels):
         sentences.append(

@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
-from ddicoco_bench.benchmark.table import DDICOCO
+from ddicoco_bench.benchmark.factors import CONTRAST
 from ddicoco_bench.errors import count
 from ddicoco_bench.reporting.agreement import Agreement, agreement_chart
-from ddicoco_bench.reporting.answers import CONTRAST_MEANING, SKIN_TONE_MEANING, Answer, write_answers
+from ddicoco_bench.reporting.answers import Answer, write_answers
 from ddicoco_bench.reporting.charts import Chart, forest
 from ddicoco_bench.reporting.dose_response import dose_response
 from ddicoco_bench.reporting.figures import INTERVALS, result_charts
@@ -105,7 +105,7 @@ def comparison_page(comparison: Comparison) -> Page:
     return _page(
         f"{comparison.a.name} (A) against {comparison.b.name} (B)",
         [comparison.a.model, comparison.b.model],
-        [SKIN_TONE_MEANING, CONTRAST_MEANING, TERMS, RATES],
+        _all_terms(comparison.a.model),
         [Section("Differences", "", ["forest", *comparison.tables()])],
         {"forest": Chart(panels, f"{INTERVALS} The grey line marks no difference.")},
         [_PAIRED],
@@ -127,7 +127,7 @@ def models_page(table: ModelTable) -> Page:
     return _page(
         f"{count(len(table.models), 'model')}: skin tone and contrast audit",
         [result.model for result in table.models.values()],
-        [SKIN_TONE_MEANING, CONTRAST_MEANING, TERMS, RATES],
+        _all_terms(table.first.model),
         [Section("The models", "", ["forest", *table.tables(whole=True)])],
         {"forest": Chart(panels, caption)},
         [_PAIRED + adjustments] if table.differences else [],
@@ -161,11 +161,16 @@ def agreement_page(result: Agreement) -> Page:
     return Page(
         "Agreement between two contrast labellings",
         "",
-        [CONTRAST_MEANING, "Brackets hold a 95% interval: the range of true values that fits these images."],
+        [CONTRAST.meaning, "Brackets hold a 95% interval: the range of true values that fits these images."],
         [Section("Agreement", "", ["bland_altman", *result.tables()])],
         {"bland_altman": agreement_chart(result)},
         [method],
     )
+
+
+def _all_terms(model: ScoredModel) -> list[str]:
+    """For a page without the answers, which explain the two factors."""
+    return [model.layout.benchmark.skin_tone.meaning, CONTRAST.meaning, TERMS, RATES]
 
 
 def _page(
@@ -178,10 +183,7 @@ def _page(
     answers: Sequence[Answer] = (),
 ) -> Page:
     layout = models[0].layout
-    labels, name = (
-        layout.sample.labels,
-        "DDI-CoCo" if layout.benchmark.name == DDICOCO else layout.benchmark.name,
-    )
+    labels, name = layout.sample.labels, layout.benchmark.title
     subtitle = (
         f"Tested on {count(len(labels), 'skin image')} of {name}, of which {labels.sum():,} show a cancer."
     )

@@ -158,7 +158,7 @@ def models_table(ranking: Ranking) -> TextTable:
                 str(result.runs),
                 str(everyone.auc),
                 f"{amount(everyone.missed)} of {everyone.malignant:,}",
-                *([f"{worst.auc} {_short_name(result, worst.group)}"] if worst else []),
+                *([f"{worst.auc} {short_name(result, worst.group)}"] if worst else []),
                 *(str(result.gaps_in(metric)[key]) for metric, key in gaps.values()),
             ]
         )
@@ -228,5 +228,5 @@ def _gap_columns(result: Grades, metrics: tuple[Metric, ...]) -> dict[str, tuple
     }
 
 
-def _short_name(result: Grades, key: str) -> str:
+def short_name(result: Grades, key: str) -> str:
     return result.groups[key].name.removeprefix("Skin tone ")

@@ -5,24 +5,23 @@ from pathlib import Path
 import pandas as pd
 from matplotlib.figure import Figure
 
-from ddicoco_bench.benchmark.factors import CONTRAST, SKIN_TONE, SKIN_TONES
+from ddicoco_bench.benchmark.factors import CONTRAST, Factor
 from ddicoco_bench.benchmark.table import DDICOCO, Benchmark
 from ddicoco_bench.files.outputs import check_outputs
 from ddicoco_bench.reporting.charts import grouped_points, mark_provisional
 from ddicoco_bench.reporting.exports import export_files, write_exports
 from ddicoco_bench.reporting.figures import contrast_by_tone
-from ddicoco_bench.reporting.paper import ARCHITECTURES, GROUPS, REPORTED
+from ddicoco_bench.reporting.paper import ARCHITECTURES, REPORTED
 from ddicoco_bench.reporting.style import figure_style
 from ddicoco_bench.reporting.terminal import bullets
 from ddicoco_bench.reporting.text_table import TextTable, table_text
 from ddicoco_bench.reporting.wording import SYNTHETIC
-from ddicoco_bench.scoring.plan import ALL
+from ddicoco_bench.scoring.plan import ALL, group_key
 from ddicoco_bench.scoring.values import Interval
 from ddicoco_bench.training.finished import Run
 
 WIDTH = 9
 STAGES = {"ood": "Before fine-tuning", "finetune": "After fine-tuning"}
-FACTORS = {"contrast": list(GROUPS)[:2], "skin_tone": list(GROUPS)[2:]}
 Models = dict[str, Run | None]
 
 
@@ -40,18 +39,21 @@ def write_reproduction(
     notes += [
         f"{name}: {', '.join(run.departures)}." for name, run in models.items() if run and run.departures
     ]
+    factors = (CONTRAST, benchmark.skin_tone)
     tables = ({"counts": _counts(benchmark)} if benchmark.contrast else {}) | {
-        f"{track}_{factor}": _table(models, track, factor, is_ddi) for track in STAGES for factor in FACTORS
+        f"{track}_{factor.key}": _table(models, track, factor, is_ddi)
+        for track in STAGES
+        for factor in factors
     }
     if spreads := {
-        f"{track}_runs": table for track in STAGES if (table := _spread_table(models, track)).rows
+        f"{track}_runs": table for track in STAGES if (table := _spread_table(models, track, factors)).rows
     }:
         tables |= spreads
         notes.append("In the figures, small dots are single runs.")
     frames = {
         name: pd.DataFrame(table.rows, columns=[table.title, *table.header]) for name, table in tables.items()
     }
-    figures = _figures(models)
+    figures = _figures(models, benchmark.skin_tone)
     for figure in figures.values():
         mark_provisional(figure, synthetic=benchmark.synthetic)
         figure.supxlabel(
@@ -90,11 +92,16 @@ def _run_aucs(run: Run | None, track: str, group: str) -> list[float]:
     return run.results[track].details.run_aucs.get(group, []) if run and track in run.results else []
 
 
-def _spread_table(models: Models, track: str) -> TextTable:
+def _groups(*factors: Factor) -> dict[str, str]:
+    """The key and name of each group that the paper shows."""
+    return {group_key({factor.key: level.value}): level.name for factor in factors for level in factor.ends}
+
+
+def _spread_table(models: Models, track: str, factors: tuple[Factor, ...]) -> TextTable:
     rows = [
         [name, title, str(len(aucs)), f"{min(aucs):.3f}", f"{max(aucs):.3f}"]
         for name, run in models.items()
-        for group, title in ({ALL: "All images"} | GROUPS).items()
+        for group, title in ({ALL: "All images"} | _groups(*factors)).items()
         if (aucs := _run_aucs(run, track, group))
     ]
     return TextTable(f"{STAGES[track]}, over runs", ["AUC in", "Runs", "Lowest", "Highest"], rows)
@@ -102,38 +109,38 @@ def _spread_table(models: Models, track: str) -> TextTable:
 
 def _counts(benchmark: Benchmark) -> TextTable:
     table, rows = benchmark.table, []
+    tones = [level.value for level in benchmark.skin_tone.levels]
     for level in CONTRAST.levels:
         own = table[table[CONTRAST.column] == level.value]
-        tones = own.get(SKIN_TONE.column, pd.Series()).value_counts()
-        rows.append([level.name, *(str(tones.get(tone, 0)) for tone in SKIN_TONES), str(len(own))])
-    return TextTable("Images", [*SKIN_TONES, "Total"], rows)
+        images = own.get(benchmark.skin_tone.column, pd.Series()).value_counts()
+        rows.append([level.name, *(str(images.get(tone, 0)) for tone in tones), str(len(own))])
+    return TextTable("Images", [*tones, "Total"], rows)
 
 
-def _table(models: Models, track: str, factor: str, is_ddi: bool) -> TextTable:
+def _table(models: Models, track: str, factor: Factor, is_ddi: bool) -> TextTable:
     beside_paper = is_ddi and track == "finetune"
     rows = []
     for name, run in models.items():
         reported = REPORTED.get((_architecture(run) if run else name) or "", {})
-        for group in FACTORS[factor]:
+        for group, title in _groups(factor).items():
             paper = [f"{reported[group]:.3f}" if reported else ""] if beside_paper else []
-            rows.append([name, GROUPS[group], str(_auc(run, track, group) or "missing"), *paper])
-        if run and track in run.results and (gap := run.results[track].gaps.get(factor)):
-            first, second = FACTORS[factor] if factor == "contrast" else FACTORS[factor][::-1]
+            rows.append([name, title, str(_auc(run, track, group) or "missing"), *paper])
+        if run and track in run.results and (gap := run.results[track].gaps.get(factor.key)):
+            first, second = (group_key({factor.key: level}) for level in factor.gap or ())
             paper = [f"{reported[first] - reported[second]:+.3f}" if reported else ""] if beside_paper else []
             rows.append([name, "Gap", str(gap), *paper])
     return TextTable(STAGES[track], ["AUC in", "Ours (95% interval)", *["Paper"] * beside_paper], rows)
 
 
 @figure_style()
-def _figures(models: Models) -> dict[str, Figure]:
+def _figures(models: Models, scale: Factor) -> dict[str, Figure]:
     figures = {}
-    for factor, groups in FACTORS.items():
-        figures[factor] = Figure((max(WIDTH, 2.6 * len(models)), 3.6), layout="constrained")
-        for axes, track in zip(figures[factor].subplots(1, 2, sharey=True), STAGES, strict=True):
-            series = {GROUPS[group]: [_auc(run, track, group) for run in models.values()] for group in groups}
-            runs = {
-                GROUPS[group]: [_run_aucs(run, track, group) for run in models.values()] for group in groups
-            }
+    for factor in (CONTRAST, scale):
+        groups = _groups(factor).items()
+        figure = figures[factor.key] = Figure((max(WIDTH, 2.6 * len(models)), 3.6), layout="constrained")
+        for axes, track in zip(figure.subplots(1, 2, sharey=True), STAGES, strict=True):
+            series = {title: [_auc(run, track, key) for run in models.values()] for key, title in groups}
+            runs = {title: [_run_aucs(run, track, key) for run in models.values()] for key, title in groups}
             grouped_points(axes, list(models), series, STAGES[track], runs)
     for index, (name, run) in enumerate(models.items()):
         # The paper draws this for InceptionV3, which therefore shows even when it is missing.
@@ -143,7 +150,7 @@ def _figures(models: Models) -> dict[str, Figure]:
                 (WIDTH, 6), layout="constrained"
             )
             for panels, track in zip(figure.subplots(2, 2, sharey=True), STAGES, strict=True):
-                tones, contrasts = contrast_by_tone(run.results.get(track) if run else None)
+                tones, contrasts = contrast_by_tone(run.results.get(track) if run else None, scale)
                 grouped_points(panels[0], list(contrasts), tones)
                 grouped_points(panels[1], list(tones), contrasts)
                 for axes in panels:

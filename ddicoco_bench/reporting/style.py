@@ -11,19 +11,20 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from numpy.typing import ArrayLike
 
-from ddicoco_bench.benchmark.factors import CONTRAST, SKIN_TONE
+from ddicoco_bench.benchmark.factors import CONTRAST, TONE_SCALES
 from ddicoco_bench.files.outputs import Kind, signature
 
 # Okabe and Ito's palette, which colour-blind readers can tell apart.
 BLUE, ORANGE, GREEN, VERMILION, PURPLE = "#0072B2", "#E69F00", "#009E73", "#D55E00", "#CC79A7"
 INK, GREY = "#222222", "#888888"
+_TONE_LOOKS = [(ORANGE, "v", "-"), (GREEN, "D", ":"), (PURPLE, "^", "--")]
 # A colour always stands for one group. All else is drawn in ink.
 _LOOKS = {
     CONTRAST.levels[0].name: (BLUE, "o", "-"),
     CONTRAST.levels[1].name: (VERMILION, "s", "--"),
-    SKIN_TONE.levels[0].name: (ORANGE, "v", "-"),
-    SKIN_TONE.levels[1].name: (GREEN, "D", ":"),
-    SKIN_TONE.levels[2].name: (PURPLE, "^", "--"),
+    **{
+        tone.name: look for scale in TONE_SCALES for tone, look in zip(scale.levels, _TONE_LOOKS, strict=True)
+    },
     "benign": (INK, "o", ":"),
 }
 FIGURE = Kind.signed("figure")

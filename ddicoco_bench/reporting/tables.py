@@ -124,7 +124,10 @@ def _exploratory_table(result: Grades, metric: Metric, keys: list[str]) -> TextT
     if any(gaps[key].kind == "shift" for key in keys):
         notes.append("A shift is the gap measured that way minus the primary gap.")
     if "interaction" in keys:
-        notes.append("The interaction is the contrast gap in V-VI minus that in I-II.")
+        lightest, darkest = result.model.layout.benchmark.skin_tone.ends
+        notes.append(
+            f"The interaction is the contrast gap in {darkest.value} minus that in {lightest.value}."
+        )
     if metric == "auc" and result.contrast_trend:
         named["Trend along contrast"] = result.contrast_trend
         notes.append("The trend is the fitted change from the lowest contrast to the highest.")

@@ -91,9 +91,9 @@ def markdown_text(text: object) -> str:
     return escaped.replace("@", "@&#8288;")
 
 
-def markdown_table(table: TextTable, names: Iterable[str] | None = None) -> str:
+def markdown_table(table: TextTable, names: Iterable[str] | None = None, *, stacked: bool = False) -> str:
     """`names` is Markdown for the first column, in place of its text. A wide table's cells are stacked."""
-    is_wide = len(_interval_columns(table)) > INTERVALS_ACROSS
+    is_wide = stacked or len(_interval_columns(table)) > INTERVALS_ACROSS
 
     def cell(text: str) -> str:
         value, rest = map(markdown_text, two_lines(text))

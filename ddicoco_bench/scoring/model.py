@@ -1,6 +1,7 @@
 """One model's runs on a layout: its calls at the threshold, and its estimates in every group."""
 
 import math
+from collections.abc import Collection
 from dataclasses import dataclass
 from functools import cached_property
 from numbers import Real
@@ -65,6 +66,12 @@ class ScoredModel:
 
     def gaps(self, metric: Metric) -> dict[str, Gap]:
         return self.measure(metric).gaps(self.estimates[metric], self.layout.plan.gaps)
+
+    def missed_among(self, diagnoses: Collection[str]) -> tuple[float, int]:
+        """How many cancers with these diagnoses are missed, as the mean over runs, and how many there are."""
+        codes = [code for code, name in enumerate(self.layout.diagnosis_names) if name in diagnoses]
+        cancers = np.isin(self.layout.diagnoses, codes) & self.layout.sample.labels
+        return round(float(self.errors[cancers].sum()), 6), int(cancers.sum())
 
     def _thresholds(self, given: float | None) -> tuple[Threshold, Floats]:
         """The rule, and the thresholds as runs by folds."""

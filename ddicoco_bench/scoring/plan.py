@@ -119,7 +119,7 @@ class Plan:
     def _add_own_gap(self, factor: Factor) -> None:
         assert factor.gap
         plus, minus = ((group_key({factor.key: level}),) for level in factor.gap)
-        gap = GapPlan(f"{factor.name}: {' - '.join(factor.gap)}", "restated", factor.key, plus, minus)
+        gap = GapPlan(factor.gap_name, "restated", factor.key, plus, minus)
         if factor.is_primary:
             gap = replace(gap, kind="primary", family="primary")
             if self._add_gap(factor.key, gap) and self._add_equal_mix(factor.key, factor.name):

@@ -105,7 +105,7 @@ class Experiment:
         request, size, table = self.request, self.recipe.image_size, self.benchmark.table
         if request.masks and not self.recipe.fade:
             raise InputError("--masks would have no effect: they are for --fade.")
-        factor = None if request.probe else self.recipe.balance_by
+        factor = self.recipe.balance_by
         self.groups = None if factor is None else grouping_named(self.benchmark, factor).codes
         files = require_images(self.benchmark, images)
         self.cache = cache_all(files, size)
@@ -174,7 +174,7 @@ class Experiment:
                 write_run(self.out, self.settings, self._environment())
                 write_file(
                     self.out / "models" / ".gitignore",
-                    "# DDI's terms forbid publishing weights tuned on it.\n*\n",
+                    "# The images' terms bind these weights. DDI's forbid publishing them.\n*\n",
                 )
             self.accelerator.wait_for_everyone()
             yield

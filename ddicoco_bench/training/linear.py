@@ -12,6 +12,7 @@ from sklearn.preprocessing import StandardScaler
 from ddicoco_bench.benchmark.folds import assign_folds
 from ddicoco_bench.benchmark.table import Benchmark
 from ddicoco_bench.predictions.runs import prediction_rows
+from ddicoco_bench.training.weights import loss_weights
 
 # The inverse strengths of regularisation to try, on features scaled to a total variance of 1.
 PROBE_CS = (0.3, 1, 3, 10, 30, 100)
@@ -30,22 +31,30 @@ def held_out_predictions(benchmark: Benchmark, features: ArrayLike) -> pd.DataFr
     return prediction_rows(benchmark.table, chances[:, 1].round(6), 0, "finetune")
 
 
-def fit_probe(features: NDArray, labels: NDArray[np.int64], patients: pd.Series) -> tuple[NDArray, float]:
-    """Weights and a bias for the raw features. The strength is chosen by folds of these patients alone."""
+def fit_probe(
+    features: NDArray, labels: NDArray[np.int64], patients: pd.Series, groups: NDArray[np.intp] | None = None
+) -> tuple[NDArray, float]:
+    """Weights and a bias for the raw features. The strength is chosen by folds of these patients alone.
+
+    The classes count equally: overall, or within each of the `groups`.
+    """
+
+    def balance(rows: NDArray[np.bool_] | slice = slice(None)) -> NDArray[np.float64]:
+        return loss_weights(labels[rows], None if groups is None else groups[rows])
+
     centre, spread = features.mean(axis=0), np.sqrt(features.var(axis=0).sum()) + 1e-9
     scaled, inner = (features - centre) / spread, assign_folds(patients, labels, INNER_FOLDS)
     held_out = np.full((len(PROBE_CS), len(labels)), 0.5)
     for fold in np.unique(inner):
         train, model = inner != fold, _probe(PROBE_CS[0])
         for row, strength in enumerate(PROBE_CS if len(np.unique(labels[train])) == 2 else ()):
-            model.set_params(C=strength).fit(scaled[train], labels[train])
+            model.set_params(C=strength).fit(scaled[train], labels[train], balance(train))
             held_out[row, ~train] = model.predict_proba(scaled[~train])[:, 1]
-    balance = 1 / np.bincount(labels)[labels]
-    losses = [log_loss(labels, chances, sample_weight=balance) for chances in held_out]
-    model = _probe(PROBE_CS[int(np.argmin(losses))]).fit(scaled, labels)
+    losses = [log_loss(labels, chances, sample_weight=balance()) for chances in held_out]
+    model = _probe(PROBE_CS[int(np.argmin(losses))]).fit(scaled, labels, balance())
     weights = model.coef_[0] / spread
     return weights, float(model.intercept_[0] - weights @ centre)
 
 
 def _probe(strength: float) -> LogisticRegression:
-    return LogisticRegression(C=strength, class_weight="balanced", max_iter=500, warm_start=True)
+    return LogisticRegression(C=strength, max_iter=500, warm_start=True)

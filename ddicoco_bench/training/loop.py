@@ -21,6 +21,7 @@ from ddicoco_bench.training.hardware import can_share_batch_norm, over_processes
 from ddicoco_bench.training.image_cache import ImageCache
 from ddicoco_bench.training.model import Classifier
 from ddicoco_bench.training.recipe import Recipe, Schedule
+from ddicoco_bench.training.weights import loss_weights
 
 MOMENTUM = 0.9
 MAX_GRADIENT_NORM = 1.0
@@ -43,13 +44,9 @@ class Images:
     def __getitem__(self, chosen: NDArray[np.bool_]) -> "Images":
         return replace(self, rows=self.rows[chosen], labels=self.labels[chosen])
 
-
-def loss_weights(labels: NDArray[np.int64], groups: NDArray[np.intp] | None = None) -> NDArray[np.float64]:
-    """Each image's inverse class frequency within its group. Every group keeps its own share of the loss."""
-    groups = np.zeros_like(labels) if groups is None else np.unique(groups, return_inverse=True)[1]
-    counts = np.bincount(2 * groups + labels, minlength=2 * groups.max() + 2).reshape(-1, 2)
-    per_class = counts.sum(axis=1) / np.count_nonzero(counts, axis=1)
-    return per_class[groups] / counts[groups, labels]
+    @property
+    def own_groups(self) -> NDArray[np.intp] | None:
+        return None if self.groups is None else self.groups[self.rows]
 
 
 class Trainer:
@@ -107,8 +104,9 @@ class Trainer:
         order = np.resize(rng.permutation(len(images.rows)), shape)[share]
         changes = draw_changes(rng, shape, self.recipe.augmentation)[share].to(device)
         labels = torch.tensor(images.labels[order], device=device)
-        groups = None if images.groups is None else images.groups[images.rows]
-        weights = torch.tensor(loss_weights(images.labels, groups)[order], dtype=torch.float32, device=device)
+        weights = torch.tensor(
+            loss_weights(images.labels, images.own_groups)[order], dtype=torch.float32, device=device
+        )
         parameters, total = list(self.model.parameters()), torch.zeros((), device=device)
         batches: Iterator[Tensor] = read_batches(images.cache, list(images.rows[order]), device)
         if images.fades:

@@ -24,7 +24,7 @@ class Probe:
 
         images = stage.images
         features = self._features_of(images.cache)[images.rows]
-        weights, bias = fit_probe(features, images.labels, stage.patients)
+        weights, bias = fit_probe(features, images.labels, stage.patients, images.own_groups)
         self.model.zero_head()
         with torch.no_grad():
             self.model.head.weight[1], self.model.head.bias[1] = torch.tensor(weights), bias
