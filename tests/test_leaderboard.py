@@ -187,11 +187,12 @@ def founding(data, tmp_path):
 
 def test_the_committed_scores_have_not_drifted(cli, founding):
     fill_cache()
+    shutil.copytree(ROOT / "submissions" / "convnext-t-probe", founding / "submissions" / "convnext-t-probe")
     cli("leaderboard", "--root", founding)
     rows = [
         line.partition("](submissions/")[2] for line in (founding / "leaderboard.md").read_text().splitlines()
     ]
-    assert len(rows := list(filter(None, rows))) == 5
+    assert len(rows := list(filter(None, rows))) == 6
     assert all(row in (ROOT / "leaderboard.md").read_text() for row in rows)
 
 

@@ -23,6 +23,8 @@ def _panel(column: ForestColumn, folders: list[str]) -> dict[str, object]:
     every = [reference * 10, *(number for row in tenths for number in row)]
     first = math.floor(min(every))
     last = max(math.ceil(max(every)), first + 1)
+    step = 1 + (last - first) // 4
+    ticks = [tick for tick in range(first, last + 1) if (tick - round(reference * 10)) % step == 0]
 
     def x(tenth: float) -> str:
         return f"{(tenth - first) / (last - first) * PANEL_WIDTH:.1f}"
@@ -32,6 +34,6 @@ def _panel(column: ForestColumn, folders: list[str]) -> dict[str, object]:
         "axis": column.axis,
         "hollow": [folder in column.hollow for folder in folders],
         "reference": x(reference * 10),
-        "ticks": [(x(tick), f"{tick / 10:.1f}") for tick in range(first, last + 1, 1 + (last - first) // 4)],
+        "ticks": [(x(tick), f"{tick / 10:.1f}") for tick in ticks],
         "marks": [list(map(x, row)) for row in tenths],
     }
