@@ -18,14 +18,14 @@ from safetensors.torch import load_file, save_file
 from torch.nn import functional
 
 from ddicoco_bench import InputError
+from ddicoco_bench.contrast.editing import prepare_lesion
+from ddicoco_bench.contrast.finder.finding import view_of
+from ddicoco_bench.contrast.finder.network import FINE, Head, Network
+from ddicoco_bench.contrast.images import find_masks, list_images
+from ddicoco_bench.contrast.masks import read_mask
+from ddicoco_bench.contrast.regions import Photograph
 from ddicoco_bench.devices import one_thread_each
 from ddicoco_bench.files.images import read_image
-from ddicoco_bench.labelling.editing import prepare_lesion
-from ddicoco_bench.labelling.finding import view_of
-from ddicoco_bench.labelling.images import find_masks, list_images
-from ddicoco_bench.labelling.masks import read_mask
-from ddicoco_bench.labelling.network import FINE, Head, Network
-from ddicoco_bench.labelling.regions import Photograph
 from ddicoco_bench.progress import map_on_cores, progress
 
 ROUNDS, EPOCHS, BATCH = 24, 10, 32  # A round has one scene of each photograph.

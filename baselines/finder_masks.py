@@ -16,9 +16,9 @@ from PIL import Image, ImageDraw
 from scipy.ndimage import binary_fill_holes, gaussian_filter
 from transformers import Sam2Config, Sam2ImageProcessor, Sam2Model
 
+from ddicoco_bench.contrast.images import list_images
 from ddicoco_bench.devices import uses_bf16
 from ddicoco_bench.files.images import read_image
-from ddicoco_bench.labelling.images import list_images
 from ddicoco_bench.progress import progress
 
 BOXES = Path(__file__).with_name("finder_boxes.csv")

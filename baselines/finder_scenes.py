@@ -9,7 +9,7 @@ from finder_clutter import SIDE, blot, noise
 from PIL import Image, ImageEnhance, ImageFilter
 from scipy.ndimage import gaussian_filter
 
-from ddicoco_bench.labelling.editing import Lesion
+from ddicoco_bench.contrast.editing import Lesion
 
 # A lesion's difference from its skin, in levels of the channel that differs most. Under the first it is not
 # faded further. Between the two others it may get a crust, and under the last it is more often marked.

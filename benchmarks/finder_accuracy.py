@@ -18,11 +18,11 @@ sys.path.insert(0, str(Path(__file__).parents[1] / "baselines"))
 from finder import FOLDS, fit_head, fold_of, make_examples, read_sources, save_head
 
 from ddicoco_bench.colour import wcag_contrast
+from ddicoco_bench.contrast.finder.finding import find_lesion
+from ddicoco_bench.contrast.finder.network import Network
+from ddicoco_bench.contrast.regions import Photograph, find_regions
 from ddicoco_bench.devices import one_thread_each
 from ddicoco_bench.errors import InputError
-from ddicoco_bench.labelling.finding import find_lesion
-from ddicoco_bench.labelling.network import Network
-from ddicoco_bench.labelling.regions import Photograph, find_regions
 from ddicoco_bench.progress import map_on_cores
 
 EDITED_STEP = 5

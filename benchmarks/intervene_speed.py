@@ -11,10 +11,11 @@ import sys
 from measuring import race
 
 from ddicoco_bench import intervene, load_benchmark
-from ddicoco_bench.inference.pictures import Pictures
-from ddicoco_bench.inference.prediction import batches, tasks_for
-from ddicoco_bench.inference.scorers import ModelOptions, scorers_for
-from ddicoco_bench.labelling.finding import DECODED_SIDE
+from ddicoco_bench.contrast.finder.finding import DECODED_SIDE
+from ddicoco_bench.models.loading import scorers_for
+from ddicoco_bench.models.pictures import Pictures
+from ddicoco_bench.models.prediction import batches, tasks_for
+from ddicoco_bench.models.scorer import ModelOptions
 from ddicoco_bench.progress import map_on_cores
 from ddicoco_bench.scoring.intervention import VERSIONS
 

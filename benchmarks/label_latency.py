@@ -11,8 +11,8 @@ from mask_contrast import draw_large
 from measuring import COMMAND
 from playwright.sync_api import sync_playwright
 
+from ddicoco_bench.contrast.points import Label, Point, points_table
 from ddicoco_bench.files.writing import write_csv
-from ddicoco_bench.labelling.points import Label, Point, points_table
 
 # From the key to the first frame after the page has changed.
 TIMED_KEY = """([key, id]) => new Promise((done) => {

@@ -25,12 +25,12 @@ from torchvision.transforms import v2
 
 from ddicoco_bench.devices import uses_bf16
 from ddicoco_bench.files.images import list_files
+from ddicoco_bench.models import hardware
+from ddicoco_bench.models.classifier import Classifier
 from ddicoco_bench.progress import cores, map_on_cores
-from ddicoco_bench.training import hardware
 from ddicoco_bench.training.choosing import load_recipe
 from ddicoco_bench.training.image_cache import cache_images
 from ddicoco_bench.training.loop import Images, Trainer
-from ddicoco_bench.training.model import Classifier
 
 DEVICE = torch.device("cuda" if torch.cuda.is_available() else "cpu")
 BF16 = uses_bf16(DEVICE, "auto")

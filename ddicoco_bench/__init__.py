@@ -19,16 +19,16 @@ if TYPE_CHECKING:
     from ddicoco_bench.api import agreement, compare, score, table
     from ddicoco_bench.benchmark.loading import load_benchmark
     from ddicoco_bench.benchmark.table import Benchmark
+    from ddicoco_bench.contrast.measure import measure_contrast
     from ddicoco_bench.dataset.loading import load
     from ddicoco_bench.dataset.preparing import prepare
-    from ddicoco_bench.labelling.measure import measure_contrast
     from ddicoco_bench.reporting.agreement import Agreement
     from ddicoco_bench.reporting.intervention import Intervention
     from ddicoco_bench.reporting.report import write_report
     from ddicoco_bench.reporting.results import Comparison, ModelTable, Result
     from ddicoco_bench.running import intervene, predict
     from ddicoco_bench.scoring.result import Group
-    from ddicoco_bench.scoring.values import Difference, Gap, Interval
+    from ddicoco_bench.stats.values import Difference, Gap, Interval
 else:
     # Imported on first use, so that scoring a file never pays for torch, datasets or matplotlib.
     _NAMES = {
@@ -39,12 +39,12 @@ else:
         "benchmark.table": ("Benchmark",),
         "dataset.loading": ("load",),
         "dataset.preparing": ("prepare",),
-        "labelling.measure": ("measure_contrast",),
+        "contrast.measure": ("measure_contrast",),
         "reporting.agreement": ("Agreement",),
         "reporting.report": ("write_report",),
         "reporting.results": ("Comparison", "ModelTable", "Result"),
         "scoring.result": ("Group",),
-        "scoring.values": ("Difference", "Gap", "Interval"),
+        "stats.values": ("Difference", "Gap", "Interval"),
     }
 
     def __getattr__(name: str) -> object:

@@ -10,7 +10,6 @@ from ddicoco_bench.benchmark.table import Benchmark
 from ddicoco_bench.errors import InputError
 from ddicoco_bench.files.paths import PathLike
 from ddicoco_bench.files.reading import TableSource
-from ddicoco_bench.labelling.agreement import measure_agreement
 from ddicoco_bench.predictions.models import by_name, model_name, split_table
 from ddicoco_bench.predictions.runs import Predictions, open_predictions, read_predictions, select_rows
 from ddicoco_bench.predictions.sources import PredictionSource, as_list
@@ -149,7 +148,7 @@ def agreement(a: TableSource, b: TableSource) -> Agreement:
     >>> agreement(measured, "ddicoco-demo/contrast.csv").icc.value > 0.99
     True
     """
-    return Agreement(**vars(measure_agreement(a, b)))
+    return Agreement.of(a, b)
 
 
 def _named_models(models: Any, split: str | None, reading: Reading) -> list[tuple[str, object]]:

@@ -8,16 +8,17 @@ import pandas as pd
 
 from ddicoco_bench.benchmark.grouping import groupings_of
 from ddicoco_bench.benchmark.loading import BenchmarkSource, load_benchmark
+from ddicoco_bench.contrast.finder.finding import DECODED_SIDE
+from ddicoco_bench.contrast.lesion_masks import LesionMasks
+from ddicoco_bench.contrast.preview import PREVIEW
 from ddicoco_bench.files.outputs import check_outputs
 from ddicoco_bench.files.paths import PathLike, optional_path
-from ddicoco_bench.inference.edit_sheet import write_edit_sheet
-from ddicoco_bench.inference.edits import respond
-from ddicoco_bench.inference.pictures import Pictures
-from ddicoco_bench.inference.prediction import predict_tasks, tasks_for
-from ddicoco_bench.inference.scorers import ModelOptions, scorers_for
-from ddicoco_bench.labelling.finding import DECODED_SIDE
-from ddicoco_bench.labelling.lesion_masks import LesionMasks
-from ddicoco_bench.labelling.preview import PREVIEW
+from ddicoco_bench.models.edit_sheet import write_edit_sheet
+from ddicoco_bench.models.loading import scorers_for
+from ddicoco_bench.models.pictures import Pictures
+from ddicoco_bench.models.prediction import predict_tasks, tasks_for
+from ddicoco_bench.models.responses import respond
+from ddicoco_bench.models.scorer import ModelOptions
 from ddicoco_bench.predictions.models import model_name
 from ddicoco_bench.reporting.intervention import Intervention
 from ddicoco_bench.reporting.results import Result

@@ -9,7 +9,7 @@ from scipy import stats
 from statsmodels.stats.inter_rater import cohens_kappa
 
 from ddicoco_bench import InputError, agreement
-from ddicoco_bench.labelling.points import open_points, read_labels
+from ddicoco_bench.contrast.points import open_points, read_labels
 
 
 def labellings(seed=0, bias=0.1):

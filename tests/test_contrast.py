@@ -6,7 +6,7 @@ from PIL import Image, ImageDraw
 
 from ddicoco_bench import InputError, load_benchmark, measure_contrast
 from ddicoco_bench.colour import released_contrast, wcag_contrast
-from ddicoco_bench.labelling.images import list_images
+from ddicoco_bench.contrast.images import list_images
 
 SIZE, CENTRE, RADIUS = (400, 300), (190, 150), 55
 PAIRS = [

@@ -10,8 +10,9 @@ from real_data import DATA, ROOT
 from ddicoco_bench import InputError, measure_contrast, score
 from ddicoco_bench.caveats import FINDER_TESTED
 from ddicoco_bench.colour import wcag_contrast
-from ddicoco_bench.labelling import found_source, measure
-from ddicoco_bench.labelling.images import list_images, without_contrast
+from ddicoco_bench.contrast import measure
+from ddicoco_bench.contrast.finder import source as found_source
+from ddicoco_bench.contrast.images import list_images, without_contrast
 
 SKIN, LESION = (210, 165, 140), (130, 85, 65)
 MARKED = [

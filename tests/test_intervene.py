@@ -8,9 +8,9 @@ from sklearn.metrics import roc_auc_score
 
 from ddicoco_bench import intervene, write_report
 from ddicoco_bench.colour import wcag_contrast
-from ddicoco_bench.inference.edits import edit
-from ddicoco_bench.labelling.editing import prepare_lesion
-from ddicoco_bench.labelling.regions import Photograph
+from ddicoco_bench.contrast.editing import prepare_lesion
+from ddicoco_bench.contrast.regions import Photograph
+from ddicoco_bench.models.responses import edit
 from ddicoco_bench.scoring.intervention import VERSIONS, Responses, measure_effects
 
 DISTANCE = np.hypot(*(np.mgrid[:80, :80] - 40))

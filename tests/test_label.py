@@ -9,14 +9,14 @@ from picking import PLACES, on_screen, shown_colour
 from playwright.sync_api import expect
 
 from ddicoco_bench import InputError, agreement, measure_contrast
+from ddicoco_bench.contrast.images import list_images
+from ddicoco_bench.contrast.points import COLUMNS, Label, Point, points_table, read_labels
 from ddicoco_bench.files.reading import parse_table
 from ddicoco_bench.files.writing import csv_text
-from ddicoco_bench.labelling import store
-from ddicoco_bench.labelling.images import list_images
-from ddicoco_bench.labelling.points import COLUMNS, Label, Point, points_table, read_labels
-from ddicoco_bench.labelling.server import create_app
-from ddicoco_bench.labelling.session import Session
-from ddicoco_bench.labelling.store import PointsStore
+from ddicoco_bench.picking import store
+from ddicoco_bench.picking.server import create_app
+from ddicoco_bench.picking.session import Session
+from ddicoco_bench.picking.store import PointsStore
 
 
 def test_the_whole_flow_survives_a_kill(browser, start, images, tmp_path):

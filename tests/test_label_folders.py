@@ -12,7 +12,7 @@ from picking import PLACES, replace_photograph
 from PIL import Image
 
 from ddicoco_bench import InputError, measure_contrast
-from ddicoco_bench.labelling import server
+from ddicoco_bench.picking import server
 
 OWN = {"Origin": "http://localhost"}
 

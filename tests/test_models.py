@@ -20,13 +20,13 @@ from safetensors.torch import save_file
 
 from ddicoco_bench import InputError, intervene, load, predict, prepare, score
 from ddicoco_bench.benchmark.images import require_images
-from ddicoco_bench.labelling.editing import prepare_lesion
-from ddicoco_bench.labelling.regions import open_photograph
+from ddicoco_bench.contrast.editing import prepare_lesion
+from ddicoco_bench.contrast.regions import open_photograph
+from ddicoco_bench.models.classifier import Classifier
 from ddicoco_bench.training.batches import read_batches
 from ddicoco_bench.training.fading import cache_fades, fade
 from ddicoco_bench.training.image_cache import cache_images
 from ddicoco_bench.training.linear import fit_probe
-from ddicoco_bench.training.model import Classifier
 
 
 def photographs(benchmark):

@@ -16,13 +16,14 @@ torch = pytest.importorskip("torch", reason="needs the train extra")
 
 from ddicoco_bench import InputError, load_benchmark, predict, score
 from ddicoco_bench.files.images import list_files
-from ddicoco_bench.training import hardware, loop
+from ddicoco_bench.models import hardware
+from ddicoco_bench.models.checkpoints import load_checkpoint, save_checkpoint
+from ddicoco_bench.models.classifier import Classifier
+from ddicoco_bench.training import loop
 from ddicoco_bench.training.batches import augment, draw_changes
-from ddicoco_bench.training.checkpoints import load_checkpoint, save_checkpoint
 from ddicoco_bench.training.choosing import load_recipe
 from ddicoco_bench.training.image_cache import cache_images
 from ddicoco_bench.training.loop import Images, Trainer
-from ddicoco_bench.training.model import Classifier
 from ddicoco_bench.training.stage import hold_out
 from ddicoco_bench.training.weights import loss_weights
 

@@ -29,7 +29,7 @@ MANIFEST = Kind.with_header("manifest", r"image_id,.*,schema")
 _OUR_COLUMNS = ("image_id", "path", "label", "diagnosis", "skin_tone", "patient_id", "schema")
 
 
-class Layout(Record):
+class TableLayout(Record):
     """See `layouts.toml`."""
 
     name: str = ""
@@ -41,8 +41,8 @@ class Layout(Record):
     advice: str = "Name the labels with --label-column, or with --diagnosis-column and --malignant A,B,C"
 
 
-class Layouts(Record):
-    layouts: list[Layout]
+class TableLayouts(Record):
+    layouts: list[TableLayout]
 
 
 @dataclass(frozen=True)
@@ -55,11 +55,11 @@ def convert(
     sources: Sequence[TableSource], chosen: Mapping[str, str | None], malignant: Sequence[str] = ()
 ) -> Conversion:
     """`chosen` names a column for some of the roles id, path, label, diagnosis, skin_tone and patient."""
-    layouts = read_record(Path(__file__).with_name("layouts.toml"), Layouts, 1).layouts
+    layouts = read_record(Path(__file__).with_name("layouts.toml"), TableLayouts, 1).layouts
     named = {role: column for role, column in chosen.items() if column}
     expected = [*ID_COLUMNS, *named.values(), *(name for each in layouts for name in each.recognised_by)]
     tables = [read_table(source, expected) for source in sources]
-    layout = next((each for each in layouts if any(_has_layout(t, each) for t in tables)), Layout())
+    layout = next((each for each in layouts if any(_has_layout(t, each) for t in tables)), TableLayout())
     tables.sort(key=lambda table: not _has_layout(table, layout))
     id_names = [named["id"]] if "id" in named else [layout.columns.get("id", "image_id"), *ID_COLUMNS]
     table = _joined(tables, id_names)
@@ -108,7 +108,7 @@ def with_images(conversion: Conversion, images: Path, folder: Path) -> Conversio
     return Conversion(manifest.dropna(subset="path"), conversion.account + [note] * bool(len(absent)))
 
 
-def _has_layout(table: Table, layout: Layout) -> bool:
+def _has_layout(table: Table, layout: TableLayout) -> bool:
     return all(map(table.find, layout.recognised_by))
 
 
@@ -129,7 +129,9 @@ def _joined(tables: Sequence[Table], id_names: list[str]) -> Table:
     return Table(first.name, cells, first.unit)
 
 
-def _roles(table: Table, layout: Layout, named: Mapping[str, str], id_names: list[str]) -> dict[str, str]:
+def _roles(
+    table: Table, layout: TableLayout, named: Mapping[str, str], id_names: list[str]
+) -> dict[str, str]:
     """Each role's column: the user's choice, or else the layout's, or else one of the usual name."""
     roles = {role: found for role, name in layout.columns.items() if (found := table.find(name))}
     roles |= {role: table.require(name) for role, name in named.items()} | {"id": table.require(*id_names)}
@@ -146,7 +148,7 @@ def _roles(table: Table, layout: Layout, named: Mapping[str, str], id_names: lis
     return roles
 
 
-def _diagnoses(table: Table, layout: Layout, roles: Mapping[str, str]) -> pd.Series | None:
+def _diagnoses(table: Table, layout: TableLayout, roles: Mapping[str, str]) -> pd.Series | None:
     if "diagnosis" in roles:
         names = table.optional_text(roles["diagnosis"])
         return names.mask(names.str.lower().isin(UNKNOWNS), "")
@@ -159,7 +161,11 @@ def _diagnoses(table: Table, layout: Layout, roles: Mapping[str, str]) -> pd.Ser
 
 
 def _labels(
-    table: Table, layout: Layout, roles: Mapping[str, str], diagnoses: pd.Series | None, chosen: Sequence[str]
+    table: Table,
+    layout: TableLayout,
+    roles: Mapping[str, str],
+    diagnoses: pd.Series | None,
+    chosen: Sequence[str],
 ) -> tuple[np.ndarray, str]:
     """1 and 0, and a sentence on which values became which."""
     own = table.optional_text(roles["label"]) if "label" in roles else None
@@ -188,7 +194,7 @@ def _labels(
     return (labels == 1).astype(np.int64), account
 
 
-def _other_columns(table: Table, layout: Layout, roles: Mapping[str, str]) -> pd.DataFrame:
+def _other_columns(table: Table, layout: TableLayout, roles: Mapping[str, str]) -> pd.DataFrame:
     classes = [*layout.malignant, *layout.benign, "UNK"] if layout.class_columns else []
     others = table.cells.drop(columns=[*roles.values(), *table.find_all(UNNAMED, "schema", *classes)])
     ours = set(map(column_key, _OUR_COLUMNS))

@@ -147,7 +147,7 @@ def _refuse_idle_options(init: str, track: str | None, options: dict[str, Any]) 
 
 
 def _default_folder(model: Path, is_probe: bool) -> Path:
-    from ddicoco_bench.training.record import RECORD_FILE
+    from ddicoco_bench.models.folders import RECORD_FILE
 
     if model.name == RECORD_FILE:
         return model.parent

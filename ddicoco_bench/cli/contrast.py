@@ -56,7 +56,7 @@ def command(images: Path, out: Path | None, **options: Any) -> None:
     Each image is measured by its points, or else by its mask, or else by finding its lesion. An output that
     exists is added to: a row goes only if its photograph changed, or a source as trusted replaces it.
     """
-    from ddicoco_bench.labelling.measure import measure_contrast
+    from ddicoco_bench.contrast.measure import measure_contrast
     from ddicoco_bench.progress import tell
 
     table = measure_contrast(images, out=out, **options)

@@ -39,10 +39,10 @@ def command(
     import threading
     import webbrowser
 
-    from ddicoco_bench.labelling.claims import claim_file, claim_first_safe
-    from ddicoco_bench.labelling.images import list_images, without_contrast
-    from ddicoco_bench.labelling.mask_folder import find_mask_folder
-    from ddicoco_bench.labelling.server import serve
+    from ddicoco_bench.contrast.images import list_images, without_contrast
+    from ddicoco_bench.contrast.mask_folder import find_mask_folder
+    from ddicoco_bench.picking.claims import claim_file, claim_first_safe
+    from ddicoco_bench.picking.server import serve
 
     if not (labeller := labeller.strip()) or not labeller.isprintable():
         raise click.BadParameter("must be one line of visible text", param_hint="--labeller")

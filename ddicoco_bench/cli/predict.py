@@ -27,8 +27,8 @@ def command(model: str, out: Path | None, force: bool, **options: Any) -> None:
     """
     from ddicoco_bench.benchmark.loading import load_benchmark
     from ddicoco_bench.files.outputs import check_outputs
-    from ddicoco_bench.inference.pictures import Pictures
-    from ddicoco_bench.inference.scorers import checkpoints_in
+    from ddicoco_bench.models.loading import checkpoints_in
+    from ddicoco_bench.models.pictures import Pictures
     from ddicoco_bench.predictions.runs import PREDICTIONS
     from ddicoco_bench.running import predict
 

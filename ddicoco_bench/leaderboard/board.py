@@ -27,7 +27,7 @@ CAPTION = (
 
 
 @dataclass(frozen=True)
-class Section:
+class BoardSection:
     name: str  # As entries give it.
     benchmark: Benchmark
     tracks: dict[str, ModelTable | None]
@@ -67,12 +67,14 @@ def build_board(root: Path, benchmarks: Benchmarks) -> dict[str, str]:
     return {**figures, BOARD_FILE: page}
 
 
-def _sections(entries: list[Entry], benchmarks: Benchmarks) -> list[Section]:
+def _sections(entries: list[Entry], benchmarks: Benchmarks) -> list[BoardSection]:
     entered = {entry.metadata.benchmark for entry in entries} or {benchmarks.asked_for}
     sections = []
     for name in filter(entered.__contains__, BUILT_IN):
         own = [entry for entry in entries if entry.metadata.benchmark == name]
-        sections.append(Section(name, benchmarks[name], {track: track_table(own, track) for track in TRACKS}))
+        sections.append(
+            BoardSection(name, benchmarks[name], {track: track_table(own, track) for track in TRACKS})
+        )
     return sections
 
 

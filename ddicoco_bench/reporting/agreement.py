@@ -5,10 +5,10 @@ from typing import TYPE_CHECKING
 
 import pandas as pd
 
+from ddicoco_bench.contrast.agreement import AgreementStatistics
 from ddicoco_bench.errors import InputError, count
 from ddicoco_bench.files.atomic import write_file
 from ddicoco_bench.files.outputs import check_outputs
-from ddicoco_bench.labelling.agreement import AgreementStatistics
 from ddicoco_bench.reporting.frames import keyed_frame
 from ddicoco_bench.reporting.text_table import TextTable
 from ddicoco_bench.reporting.views import Viewable

@@ -10,7 +10,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
 from ddicoco_bench.reporting.style import GREY, figure_style, look_of
-from ddicoco_bench.scoring.values import Interval
+from ddicoco_bench.stats.values import Interval
 
 PANEL_WIDTH = 3.8  # Inches. On a phone, that shows text at nearly its own size.
 PANELS_ACROSS = 3

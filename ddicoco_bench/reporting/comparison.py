@@ -18,8 +18,8 @@ from ddicoco_bench.reporting.wording import (
 from ddicoco_bench.scoring.comparison import Differences
 from ddicoco_bench.scoring.model import Metric
 from ddicoco_bench.scoring.plan import ALL
-from ddicoco_bench.scoring.values import Difference, Interval
 from ddicoco_bench.stats.estimates import ALPHA
+from ddicoco_bench.stats.values import Difference, Interval
 
 _HEADER = ["A", "B", "A - B (95% interval)", "p"]
 

@@ -9,7 +9,7 @@ from matplotlib.axes import Axes
 from ddicoco_bench.reporting.charts import Chart, Panel, legend_above, points_and_errors
 from ddicoco_bench.reporting.style import GREY, INK
 from ddicoco_bench.scoring.intervention import DARKEN, FADES, SHAM, Effects
-from ddicoco_bench.scoring.values import Gap
+from ddicoco_bench.stats.values import Gap
 
 _AXES = {"auc_change": "Change in AUC", "sensitivity_change": "Change in sensitivity"}
 _SERIES = (

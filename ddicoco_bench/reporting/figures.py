@@ -13,7 +13,7 @@ from ddicoco_bench.reporting.tables import primary_keys
 from ddicoco_bench.scoring.details import FALSE_POSITIVE_RATES
 from ddicoco_bench.scoring.plan import ALL, group_key
 from ddicoco_bench.scoring.result import Grades
-from ddicoco_bench.scoring.values import Interval
+from ddicoco_bench.stats.values import Interval
 
 INTERVALS = "Points are estimates, and lines are 95% intervals."
 Series = dict[str, list[Interval | None]]

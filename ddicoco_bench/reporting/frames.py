@@ -12,7 +12,7 @@ from ddicoco_bench.scoring.model import METRICS
 from ddicoco_bench.scoring.plan import ALL
 from ddicoco_bench.scoring.ranking import Ranking
 from ddicoco_bench.scoring.result import Gaps, Grades
-from ddicoco_bench.scoring.values import Interval
+from ddicoco_bench.stats.values import Interval
 
 _NUMBERS = ("value", "low", "high", "p", "p_holm", "detectable")
 

@@ -21,7 +21,7 @@ from ddicoco_bench.scoring.model import Metric
 from ddicoco_bench.scoring.plan import ALL
 from ddicoco_bench.scoring.ranking import Ranking
 from ddicoco_bench.scoring.result import Grades
-from ddicoco_bench.scoring.values import Difference, Interval
+from ddicoco_bench.stats.values import Difference, Interval
 
 TIE = "≈"
 PRIMARY_METRICS: tuple[Metric, ...] = ("sensitivity", "auc")

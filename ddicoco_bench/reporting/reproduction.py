@@ -17,16 +17,16 @@ from ddicoco_bench.reporting.terminal import bullets
 from ddicoco_bench.reporting.text_table import TextTable, table_text
 from ddicoco_bench.reporting.wording import SYNTHETIC
 from ddicoco_bench.scoring.plan import ALL, group_key
-from ddicoco_bench.scoring.values import Interval
-from ddicoco_bench.training.finished import Run
+from ddicoco_bench.stats.values import Interval
+from ddicoco_bench.training.finished import FinishedRun
 
 WIDTH = 9
 STAGES = {"ood": "Before fine-tuning", "finetune": "After fine-tuning"}
-Models = dict[str, Run | None]
+Models = dict[str, FinishedRun | None]
 
 
 def write_reproduction(
-    runs: list[Run], others: list[Path], benchmark: Benchmark, folder: Path, *, force: bool
+    runs: list[FinishedRun], others: list[Path], benchmark: Benchmark, folder: Path, *, force: bool
 ) -> str:
     """Export the figures and tables, and return the tables as text."""
     models, is_ddi = _models(runs), benchmark.name == DDICOCO
@@ -69,7 +69,7 @@ def write_reproduction(
     return "\n\n".join([bullets(notes), *map(table_text, tables.values())])
 
 
-def _models(runs: list[Run]) -> Models:
+def _models(runs: list[FinishedRun]) -> Models:
     """The paper's three, None where there is no run, then any others."""
     models: Models = dict.fromkeys(REPORTED)
     for run in runs:
@@ -78,17 +78,17 @@ def _models(runs: list[Run]) -> Models:
     return models
 
 
-def _architecture(run: Run) -> str | None:
+def _architecture(run: FinishedRun) -> str | None:
     name = run.timm_name.removeprefix("tf_")
     return next((title for start, title in ARCHITECTURES.items() if name.startswith(start)), None)
 
 
-def _auc(run: Run | None, track: str, group: str) -> Interval | None:
+def _auc(run: FinishedRun | None, track: str, group: str) -> Interval | None:
     groups = run.results[track].groups if run and track in run.results else {}
     return groups[group].auc if group in groups else Interval() if groups else None
 
 
-def _run_aucs(run: Run | None, track: str, group: str) -> list[float]:
+def _run_aucs(run: FinishedRun | None, track: str, group: str) -> list[float]:
     return run.results[track].details.run_aucs.get(group, []) if run and track in run.results else []
 
 

@@ -14,7 +14,7 @@ from ddicoco_bench.reporting.wording import (
 from ddicoco_bench.scoring.model import METRICS, Metric
 from ddicoco_bench.scoring.plan import equal_mix_key
 from ddicoco_bench.scoring.result import Grades, Group
-from ddicoco_bench.scoring.values import Difference, Gap
+from ddicoco_bench.stats.values import Difference, Gap
 
 _PRIMARY_NOTE = (
     "Detect.: the smallest true gap found four times in five. Holm: p adjusted over the two gaps of its "

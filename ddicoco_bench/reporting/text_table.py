@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from ddicoco_bench.errors import printable
 from ddicoco_bench.files.outputs import signature
 from ddicoco_bench.reporting.terminal import WIDTH, wrap
-from ddicoco_bench.scoring.values import Interval
+from ddicoco_bench.stats.values import Interval
 
 MIN_NAME_WIDTH, NARROW = 16, 6
 INTERVALS_ACROSS = 4  # With the names, this many fit the text width of LaTeX's article class.

@@ -20,8 +20,8 @@ from ddicoco_bench.scoring.factors import FactorResult
 from ddicoco_bench.scoring.model import Metric
 from ddicoco_bench.scoring.plan import ALL, equal_mix_key, shift_key
 from ddicoco_bench.scoring.result import Grades, Group
-from ddicoco_bench.scoring.values import Gap
 from ddicoco_bench.stats.estimates import ALPHA
+from ddicoco_bench.stats.values import Gap
 
 ORDER: tuple[Metric, ...] = ("sensitivity", "specificity", "auc")
 

@@ -10,7 +10,7 @@ from ddicoco_bench.scoring.factors import FactorResult
 from ddicoco_bench.scoring.model import Metric, Threshold
 from ddicoco_bench.scoring.plan import ALL
 from ddicoco_bench.scoring.result import Grades
-from ddicoco_bench.scoring.values import Difference, Interval
+from ddicoco_bench.stats.values import Difference, Interval
 
 SYNTHETIC = "SYNTHETIC: this benchmark is drawn, and says nothing about DDI or any patient."
 TRACK_NAMES = {"ood": "out of distribution", "finetune": "fine-tuned, mean of the folds"}

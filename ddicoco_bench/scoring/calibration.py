@@ -8,8 +8,8 @@ from ddicoco_bench.scoring.layout import Layout
 from ddicoco_bench.scoring.measures import Measure
 from ddicoco_bench.scoring.model import ScoredModel
 from ddicoco_bench.scoring.plan import ALL
-from ddicoco_bench.scoring.values import Difference, Gap, Interval
 from ddicoco_bench.stats.rates import Rates, rate_group, reliability_curve
+from ddicoco_bench.stats.values import Difference, Gap, Interval
 
 BINS = 5
 

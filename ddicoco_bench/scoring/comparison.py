@@ -13,9 +13,9 @@ from ddicoco_bench.scoring.layout import Layout
 from ddicoco_bench.scoring.model import METRICS, Metric, ScoredModel, Threshold
 from ddicoco_bench.scoring.plan import ALL
 from ddicoco_bench.scoring.result import Gaps
-from ddicoco_bench.scoring.values import Difference, Interval
 from ddicoco_bench.stats.estimates import Estimates
 from ddicoco_bench.stats.intervals import paired_tests
+from ddicoco_bench.stats.values import Difference, Interval
 
 
 @dataclass(frozen=True)

@@ -10,10 +10,10 @@ from ddicoco_bench.scoring.layout import Layout
 from ddicoco_bench.scoring.measures import MIN_IMAGES, auc_measure, rate_measure
 from ddicoco_bench.scoring.model import ScoredModel
 from ddicoco_bench.scoring.plan import GroupPlan
-from ddicoco_bench.scoring.values import Difference, Interval
 from ddicoco_bench.stats.auc import roc_curve
 from ddicoco_bench.stats.sample import Flags, Floats, Members
 from ddicoco_bench.stats.trend import Trend
+from ddicoco_bench.stats.values import Difference, Interval
 
 FALSE_POSITIVE_RATES = np.linspace(0, 1, 201)
 BANDS = 5

@@ -15,11 +15,11 @@ from ddicoco_bench.scoring.model import ScoredModel
 from ddicoco_bench.scoring.plan import ALL
 from ddicoco_bench.scoring.result import Grades
 from ddicoco_bench.scoring.scorer import grade
-from ddicoco_bench.scoring.values import Gap, Interval
 from ddicoco_bench.stats.estimates import Estimates
 from ddicoco_bench.stats.intervals import holm
 from ddicoco_bench.stats.rates import threshold_setters
 from ddicoco_bench.stats.sample import Flags, Floats
+from ddicoco_bench.stats.values import Gap, Interval
 
 ORIGINAL, BOOST, DARKEN, SHAM = "original", "boost", "darken", "sham"
 FADES = {BOOST: -0.5, "fade=0.25": 0.25, "fade=0.5": 0.5, "fade=0.75": 0.75}

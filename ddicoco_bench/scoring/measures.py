@@ -8,7 +8,6 @@ from typing import Generic, TypeVar
 import numpy as np
 
 from ddicoco_bench.scoring.plan import GapPlan, GroupPlan
-from ddicoco_bench.scoring.values import Difference, Gap, Interval
 from ddicoco_bench.stats.auc import AucGroup, Aucs, auc_group
 from ddicoco_bench.stats.averages import Average
 from ddicoco_bench.stats.estimates import Estimates
@@ -23,6 +22,7 @@ from ddicoco_bench.stats.intervals import (
 )
 from ddicoco_bench.stats.rates import Rates, rate_group
 from ddicoco_bench.stats.sample import Flags, Sample
+from ddicoco_bench.stats.values import Difference, Gap, Interval
 
 MIN_IMAGES = 10
 SMALL_GAP = 0.05

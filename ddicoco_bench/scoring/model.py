@@ -13,11 +13,11 @@ from ddicoco_bench.errors import InputError
 from ddicoco_bench.predictions.runs import Predictions
 from ddicoco_bench.scoring.layout import Layout
 from ddicoco_bench.scoring.measures import Measure
-from ddicoco_bench.scoring.values import Gap
 from ddicoco_bench.stats.auc import Ranking
 from ddicoco_bench.stats.estimates import MIN_RUNS_FOR_TRAINING_NOISE, Estimates
 from ddicoco_bench.stats.rates import called_positive, fit_thresholds
 from ddicoco_bench.stats.sample import Floats
+from ddicoco_bench.stats.values import Gap
 
 Metric = Literal["auc", "sensitivity", "specificity"]
 METRICS: tuple[Metric, ...] = ("auc", "sensitivity", "specificity")

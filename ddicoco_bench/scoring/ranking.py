@@ -10,9 +10,9 @@ from ddicoco_bench.scoring.comparison import overall_p, paired_estimates
 from ddicoco_bench.scoring.model import METRICS, ScoredModel
 from ddicoco_bench.scoring.plan import ALL
 from ddicoco_bench.scoring.result import Gaps, Grades
-from ddicoco_bench.scoring.values import Difference
 from ddicoco_bench.stats.estimates import ALPHA
 from ddicoco_bench.stats.intervals import holm
+from ddicoco_bench.stats.values import Difference
 
 Tested = TypeVar("Tested", bound=Difference)
 

@@ -8,7 +8,7 @@ from ddicoco_bench.scoring.calibration import Calibration
 from ddicoco_bench.scoring.details import Details
 from ddicoco_bench.scoring.factors import FactorResult
 from ddicoco_bench.scoring.model import Metric, ScoredModel, Threshold
-from ddicoco_bench.scoring.values import Difference, Gap, Interval
+from ddicoco_bench.stats.values import Difference, Gap, Interval
 
 
 @dataclass(frozen=True)

@@ -11,8 +11,8 @@ from ddicoco_bench.scoring.factors import factor_result
 from ddicoco_bench.scoring.layout import Layout
 from ddicoco_bench.scoring.model import METRICS, ScoredModel
 from ddicoco_bench.scoring.result import Grades, Group, WorstGroup
-from ddicoco_bench.scoring.values import Interval
 from ddicoco_bench.stats.intervals import limits_of_lowest
+from ddicoco_bench.stats.values import Interval
 
 
 def grade(

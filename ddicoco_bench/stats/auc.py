@@ -18,7 +18,7 @@ from ddicoco_bench.stats.estimates import Design, Estimates, Influence
 from ddicoco_bench.stats.sample import Flags, Floats, Members, Rows, Sample
 
 
-class Side(NamedTuple):
+class ClassSide(NamedTuple):
     """A group's images of one class. The two arrays have one entry for each of `average.rows`."""
 
     average: Average
@@ -27,8 +27,8 @@ class Side(NamedTuple):
 
 
 class AucGroup(NamedTuple):
-    negative: Side
-    positive: Side
+    negative: ClassSide
+    positive: ClassSide
     trials: float
 
 
@@ -91,7 +91,10 @@ def auc_group(sample: Sample, members: Members) -> AucGroup:
     is_positive = sample.labels.take(members.rows)
     negatives, positives = members.rows.compress(~is_positive), members.rows.compress(is_positive)
     if sample.folds is None and members.weights is None:
-        negative, positive = Side(average_over(sample, negatives)), Side(average_over(sample, positives))
+        negative, positive = (
+            ClassSide(average_over(sample, negatives)),
+            ClassSide(average_over(sample, positives)),
+        )
         return AucGroup(negative, positive, _trials(negative, positive))
 
     folds = np.zeros(len(sample.labels), np.intp) if sample.folds is None else sample.folds
@@ -109,14 +112,14 @@ def sum_of_block_aucs(sample: Sample, members: Members, blocks: Rows, coefficien
     is_used = coefficients != 0
     used_before = is_used.cumsum() - 1
 
-    def side(is_of_class: Flags) -> Side:
+    def side(is_of_class: Flags) -> ClassSide:
         rows = members.among(is_of_class & is_used[blocks]).rows
         own_blocks, weights = blocks[rows], _weights(members, rows)
         within_block = weights / np.bincount(own_blocks, weights)[own_blocks]
         # A reweighted group's mix is set, so differences between its strata add no variance.
         strata = own_blocks if members.strata is None else members.strata[rows]
         average = average_over(sample, rows, coefficients[own_blocks] * within_block, strata)
-        return Side(average, within_block, used_before[own_blocks])
+        return ClassSide(average, within_block, used_before[own_blocks])
 
     negative, positive = side(~sample.labels), side(sample.labels)
     return AucGroup(negative, positive, _trials(negative, positive, int(is_used.sum())))
@@ -134,7 +137,7 @@ def plain_auc(labels: Flags, scores: Floats) -> float:
 def roc_curve(group: AucGroup, scores: Floats, false_positive_rates: Floats) -> Floats:
     """A plain group's sensitivity at each rate, as the mean over its folds."""
 
-    def by_fold(side: Side) -> list[Floats]:
+    def by_fold(side: ClassSide) -> list[Floats]:
         own = scores[side.average.rows]
         folds = side.blocks_before
         return [own] if folds is None else [own[folds == fold] for fold in np.unique(folds)]
@@ -147,7 +150,7 @@ def roc_curve(group: AucGroup, scores: Floats, false_positive_rates: Floats) -> 
     return np.mean(curves, axis=0)
 
 
-def _share_below(side: Side, steps: Rows, other_steps: Rows, step_count: int) -> Floats:
+def _share_below(side: ClassSide, steps: Rows, other_steps: Rows, step_count: int) -> Floats:
     """For each image of the other class, the share of this side below it, plus half of that level with it."""
     on_step = np.bincount(steps, side.within_block, step_count)
     before_step = np.zeros(step_count + 1, on_step.dtype)
@@ -156,7 +159,7 @@ def _share_below(side: Side, steps: Rows, other_steps: Rows, step_count: int) ->
     return below_and_up_to / (2.0 * len(steps) if side.within_block is None else 2.0)
 
 
-def _trials(negative: Side, positive: Side, blocks: int = 1) -> float:
+def _trials(negative: ClassSide, positive: ClassSide, blocks: int = 1) -> float:
     """Newcombe's form of Hanley and McNeil's variance, near an AUC of 1, as a number of yes/no outcomes."""
     blocks = max(blocks, 1)
     m, n = negative.average.patient_count / blocks, positive.average.patient_count / blocks

@@ -4,9 +4,10 @@ from pathlib import Path
 
 from ddicoco_bench.files.records import read_record, validated
 from ddicoco_bench.files.shipped import shipped_folder
-from ddicoco_bench.training.backbones import describe
+from ddicoco_bench.models.backbones import describe
+from ddicoco_bench.models.folders import RECORD_FILE
 from ddicoco_bench.training.recipe import SCHEMA, Recipe
-from ddicoco_bench.training.record import RECORD_FILE, read_run
+from ddicoco_bench.training.record import read_run
 
 
 def load_recipe(

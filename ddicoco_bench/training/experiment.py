@@ -24,14 +24,14 @@ from ddicoco_bench.files.atomic import write_file
 from ddicoco_bench.files.cache import sha256_of
 from ddicoco_bench.files.text import TEXT
 from ddicoco_bench.files.writing import write_csv
+from ddicoco_bench.models import hardware
+from ddicoco_bench.models.checkpoints import load_checkpoint, save_checkpoint
+from ddicoco_bench.models.classifier import Classifier
+from ddicoco_bench.models.folders import SCORES_FILE, finished_scores, fold_folder, join_scores
 from ddicoco_bench.predictions.runs import prediction_rows
-from ddicoco_bench.training import hardware
-from ddicoco_bench.training.checkpoints import load_checkpoint, save_checkpoint
 from ddicoco_bench.training.data import cache_all, cache_isic
 from ddicoco_bench.training.fading import cache_fades
-from ddicoco_bench.training.folders import SCORES_FILE, finished_scores, fold_folder, join_scores
 from ddicoco_bench.training.loop import Images, Trainer
-from ddicoco_bench.training.model import Classifier
 from ddicoco_bench.training.probe import Probe
 from ddicoco_bench.training.recipe import Recipe, Schedule
 from ddicoco_bench.training.record import (

@@ -8,15 +8,16 @@ import numpy as np
 from PIL import Image
 from torch import Tensor
 
+from ddicoco_bench.contrast.editing import as_picture
+from ddicoco_bench.contrast.finder.finding import DECODED_SIDE, HEAD_FILE
+from ddicoco_bench.contrast.lesion_masks import LesionMasks
+from ddicoco_bench.contrast.regions import Photograph, open_photograph
 from ddicoco_bench.errors import InputError, count
 from ddicoco_bench.files.cache import sha256_of
 from ddicoco_bench.files.images import StoredFile
-from ddicoco_bench.labelling.editing import as_picture
-from ddicoco_bench.labelling.finding import DECODED_SIDE, HEAD_FILE
-from ddicoco_bench.labelling.lesion_masks import LesionMasks
-from ddicoco_bench.labelling.regions import Photograph, open_photograph
+from ddicoco_bench.models.scorer import as_square
 from ddicoco_bench.progress import tell
-from ddicoco_bench.training.image_cache import ImageCache, as_square, cache_squares
+from ddicoco_bench.training.image_cache import ImageCache, cache_squares
 
 # A change from -254 to 254 is stored as half of itself, around this level.
 NO_CHANGE = 128

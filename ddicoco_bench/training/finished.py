@@ -6,22 +6,23 @@ from pathlib import Path
 
 from ddicoco_bench.benchmark.table import Benchmark
 from ddicoco_bench.errors import InputError, some
+from ddicoco_bench.models.folders import RECORD_FILE
 from ddicoco_bench.predictions.runs import read_predictions
 from ddicoco_bench.predictions.tracks import TRACKS
 from ddicoco_bench.scoring.result import Grades
 from ddicoco_bench.scoring.scorer import grade
-from ddicoco_bench.training.record import RECORD_FILE, read_run
+from ddicoco_bench.training.record import read_run
 
 
 @dataclass(frozen=True)
-class Run:
+class FinishedRun:
     folder: Path
     timm_name: str
     departures: list[str]  # From the paper's chain.
     results: dict[str, Grades]  # Only of the tracks that are finished.
 
 
-def read_runs(places: Sequence[Path], benchmark: Benchmark) -> tuple[list[Run], list[Path]]:
+def read_runs(places: Sequence[Path], benchmark: Benchmark) -> tuple[list[FinishedRun], list[Path]]:
     """The runs on this benchmark in or just below the folders, and the folders of runs on others."""
     records = {
         path.resolve(): path
@@ -56,7 +57,7 @@ def read_runs(places: Sequence[Path], benchmark: Benchmark) -> tuple[list[Run], 
         }
         finished = {track: result for track, result in scored.items() if result.complete}
         runs.append(
-            Run(
+            FinishedRun(
                 folder,
                 settings.recipe.timm_name,
                 [key for key in departures if departures[key]],

@@ -15,6 +15,7 @@ from ddicoco_bench.errors import InputError
 from ddicoco_bench.files.atomic import atomic_file, write_file
 from ddicoco_bench.files.cache import cache_folder
 from ddicoco_bench.files.images import StoredFile, read_image
+from ddicoco_bench.models.scorer import as_square
 from ddicoco_bench.progress import map_on_cores
 
 VERSION = 1
@@ -36,10 +37,6 @@ class ImageCache:
         pixels = np.memmap(self.path, np.uint8, "r", shape=(len(self.digests), self.size, self.size, 3))
         for row, image in zip(rows, out, strict=True):
             image[:] = pixels[row]
-
-
-def as_square(image: Image.Image, size: int) -> Image.Image:
-    return image.resize((size, size), Image.Resampling.BICUBIC)
 
 
 def cache_images(files: Sequence[StoredFile], size: int) -> ImageCache:

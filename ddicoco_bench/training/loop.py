@@ -14,12 +14,12 @@ from torch import Tensor
 from torch.nn import functional
 
 from ddicoco_bench.errors import InputError
+from ddicoco_bench.models.classifier import Classifier, chances_of
+from ddicoco_bench.models.hardware import can_share_batch_norm, over_processes, processes
 from ddicoco_bench.progress import progress
 from ddicoco_bench.training.batches import augment, draw_changes, read_batches
 from ddicoco_bench.training.fading import draw_shares, fade
-from ddicoco_bench.training.hardware import can_share_batch_norm, over_processes, processes
 from ddicoco_bench.training.image_cache import ImageCache
-from ddicoco_bench.training.model import Classifier
 from ddicoco_bench.training.recipe import Recipe, Schedule
 from ddicoco_bench.training.weights import loss_weights
 
@@ -174,15 +174,3 @@ def run_on_images(
 
     parts = [part for own in over_processes(outputs, rows) for part in own]
     return torch.cat(parts) if parts else torch.empty(0, 2)
-
-
-def chances_of(logits: Tensor, malignant: tuple[int, ...] = (1,)) -> NDArray[np.float64]:
-    """The chance of the malignant classes or, from a model with one output, that output."""
-    # In double precision, so that confident scores do not all round to 1.
-    logits = logits.cpu().double()
-    scores = (logits[:, 0] if logits.shape[1] == 1 else logits.softmax(1)[:, malignant].sum(1)).numpy()
-    if not np.isfinite(scores).all():
-        raise InputError(
-            "The model gives scores that are not finite. If it is training, lower --learning-rate."
-        )
-    return scores

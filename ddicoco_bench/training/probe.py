@@ -6,9 +6,9 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 
+from ddicoco_bench.models.classifier import Classifier, chances_of
 from ddicoco_bench.training.image_cache import ImageCache
-from ddicoco_bench.training.loop import chances_of, run_on_images
-from ddicoco_bench.training.model import Classifier
+from ddicoco_bench.training.loop import run_on_images
 from ddicoco_bench.training.stage import Stage
 
 

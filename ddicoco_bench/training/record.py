@@ -10,10 +10,10 @@ from ddicoco_bench.benchmark.table import Benchmark, table_checksum
 from ddicoco_bench.errors import InputError, raise_faults, refuse_later_release
 from ddicoco_bench.files.atomic import write_file
 from ddicoco_bench.files.records import Record
+from ddicoco_bench.models.folders import RECORD_FILE
 from ddicoco_bench.training.recipe import Recipe
 
 SCHEMA = 3  # Each version only adds fields whose defaults are what the versions before it did.
-RECORD_FILE = "run.json"
 
 
 class BenchmarkRecord(Record):

@@ -14,10 +14,10 @@ from torch import Tensor
 from ddicoco_bench.benchmark.folds import assign_folds
 from ddicoco_bench.errors import InputError
 from ddicoco_bench.files.writing import write_csv
+from ddicoco_bench.models.checkpoints import load_checkpoint, save_checkpoint
+from ddicoco_bench.models.folders import MODEL_FILE
 from ddicoco_bench.progress import tell
 from ddicoco_bench.stats.auc import plain_auc
-from ddicoco_bench.training.checkpoints import load_checkpoint, save_checkpoint
-from ddicoco_bench.training.folders import MODEL_FILE
 from ddicoco_bench.training.loop import Images, Trainer
 from ddicoco_bench.training.recipe import Schedule
 

@@ -1,0 +1,1 @@
+"""Finding a lesion where there is no mask."""

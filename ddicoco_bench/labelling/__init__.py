@@ -1,1 +1,0 @@
-"""Contrast for new images, from picked points or lesion masks, and agreement between two labellings."""

@@ -1,0 +1,1 @@
+"""The page on which a labeller picks points, and its server."""
