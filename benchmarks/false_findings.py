@@ -14,18 +14,27 @@ import pandas as pd
 from interval_coverage import as_model
 
 from ddicoco_bench import agreement, load_benchmark, table
+from ddicoco_bench.contrast.edits import EDITS
+from ddicoco_bench.predictions.runs import Predictions
 from ddicoco_bench.scoring.calibration import CalibrationLayout
 from ddicoco_bench.scoring.details import DetailLayout
+from ddicoco_bench.scoring.diagnoses import DiagnosisLayout
 from ddicoco_bench.scoring.factors import factor_result
-from ddicoco_bench.scoring.intervention import SHAM, VERSIONS, Responses, measure_effects
+from ddicoco_bench.scoring.intervention import Effects, Responses
 from ddicoco_bench.scoring.layout import Layout
-from ddicoco_bench.scoring.model import METRICS
+from ddicoco_bench.scoring.losses import find_losses
+from ddicoco_bench.scoring.metrics import AUC, CONCERNS, SPECIFICITY
+from ddicoco_bench.scoring.options import ScoringOptions
+from ddicoco_bench.scoring.pairing import Paired
+from ddicoco_bench.scoring.result import Grades
 
 
 def redrawn(rng, benchmark, by=(), **columns):
     rows = benchmark.table.sample(frac=1, replace=True, random_state=rng, ignore_index=True)
     rows = rows.assign(cluster=rows.index, **columns)
-    return Layout(replace(benchmark, table=rows), np.ones(len(rows), bool), by_fold=False, by=by)
+    return Layout(
+        replace(benchmark, table=rows), np.ones(len(rows), bool), ScoringOptions(by=by), by_fold=False
+    )
 
 
 def scored(rng, layout, skill=1.2, shift=0.0):
@@ -37,7 +46,10 @@ def true_gap_that_no_diagnosis_explains(rng, benchmark):
     layout = redrawn(rng, benchmark)
     model = scored(rng, layout, np.where(layout.table["skin_tone"] == "V-VI", 0.5, 1.5))
     return {
-        f"{m} {key}": g.is_shown for m in METRICS for key, g in model.gaps(m).items() if g.kind == "shift"
+        f"{m.key} {key}": g.is_shown
+        for m in CONCERNS
+        for key, g in model.gaps(m).items()
+        if g.kind == "shift"
     }
 
 
@@ -48,14 +60,14 @@ def diagnoses_differ_in_difficulty(rng, benchmark):
         names.searchsorted(layout.table["diagnosis"])
     ]
     model, found = scored(rng, layout, shift=difficulty), {}
-    for metric in METRICS:
+    for metric in CONCERNS:
         for key, gap in model.gaps(metric).items():
             if gap.kind == "equal_mix" and gap.p is not None:
-                found[f"{metric} {key}"] = gap.is_shown
-                if metric == "auc":
-                    plan, index = layout.plan.gaps[key], layout.auc.index
+                found[f"{metric.key} {key}"] = gap.is_shown
+                if metric is AUC:
+                    plan, index = layout.plan.gaps[key], layout.measure(AUC).index
                     weights = np.eye(len(index))[[index[plan.plus[0]], index[plan.minus[0]]]]
-                    variance = model.estimates["auc"].variance(np.diff(weights, axis=0))
+                    variance = model.estimates(AUC).variance(np.diff(weights, axis=0))
                     found[f"value {key}"], found[f"error {key}"] = gap.value, np.sqrt(variance[0])
     return found
 
@@ -68,7 +80,7 @@ def scores_drift_with_contrast(rng, benchmark):
     sloping = scored(rng, layout, 0.7 + rank)
     return found | {
         "(power of the trend, under a true one)": details.trend(sloping).is_shown,
-        "(power of the median split)": sloping.gaps("auc")["contrast"].p < 0.05,
+        "(power of the median split)": sloping.gaps(AUC)["contrast"].p < 0.05,
     }
 
 
@@ -78,8 +90,8 @@ def a_factor_of_six_unequal_levels(rng, benchmark):
     model = scored(rng, layout)
     any_difference = factor_result(model, layout.groupings[-1]).any_difference
     found = {f"any difference in {metric}": p < 0.05 for metric, p in any_difference.items()}
-    for metric in METRICS:
-        found[f"any gap in {metric}"] = any(
+    for metric in CONCERNS:
+        found[f"any gap in {metric.key}"] = any(
             g.is_shown for g in model.gaps(metric).values() if g.kind == "level"
         )
     return found
@@ -91,7 +103,9 @@ def calibration_outside_its_interval(rng, benchmark):
     for name, (a, b), factor in (("calibrated", (0.5, 1.5), 1), ("halved", (1, 2), 0.5)):
         risk = rng.beta(a, b, len(benchmark))
         rows = benchmark.table.assign(label=rng.random(len(risk)) < risk, cluster=benchmark.table.index)
-        layout = Layout(replace(benchmark, table=rows), np.ones(len(rows), bool), by_fold=False)
+        layout = Layout(
+            replace(benchmark, table=rows), np.ones(len(rows), bool), ScoringOptions(), by_fold=False
+        )
         calibration = CalibrationLayout(layout).calibration(as_model(layout, factor * risk[None]))
         mean, square = a / (a + b), a * (a + 1) / ((a + b) * (a + b + 1))
         truths = {"brier": (factor**2 - 2 * factor) * square + mean, "excess": (factor - 1) * mean}
@@ -119,22 +133,62 @@ def ten_equal_models(rng, benchmark):
 def edits_that_change_scores_but_not_skill(rng, benchmark):
     """Each edit draws part of every score's noise afresh. The runs differ in skill, and share most noise."""
     runs, kept = int(rng.choice([1, 3])), rng.choice([0.8, 0.98])
-    shape = (len(VERSIONS), runs, len(benchmark))
+    shape = (len(EDITS) + 1, runs, len(benchmark))
     lasting, fresh = (
         0.8 * rng.normal(size=(count, 1, len(benchmark))) + 0.6 * rng.normal(size=(count, *shape[1:]))
-        for count in (1, len(VERSIONS))
+        for count in (1, len(EDITS) + 1)
     )
     noise = np.sqrt(kept) * lasting + np.sqrt(1 - kept) * fresh
     scores = noise + rng.normal(1.4, 0.2, (runs, 1)) * benchmark.labels
     contrast = np.ones(shape[::2])
-    options = {"name": "", "found_masks": False, "threshold": None, "by": ()}
     track = str(rng.choice(["ood", "finetune"]))
-    effects = measure_effects(Responses(scores, contrast, contrast, {}), benchmark, track=track, **options)
-    edits = [edit for name, edit in effects.edits.items() if name != SHAM]
+    scores[-2] -= 0.25 * benchmark.labels  # The last of the tests.
+    responses = Responses([edit.plan for edit in EDITS], scores, contrast, contrast, {})
+    unedited = Grades.of(Predictions(benchmark, track, responses.scored, scores[0], ()))
+    *idle, harmful = Effects.of(responses, unedited).with_role("test")
+    found = {f"any change in {m.key}": any(edit.change_in(m).is_shown for edit in idle) for m in CONCERNS}
+    return found | {"(power for a loss of 0.05 in AUC)": harmful.auc_change.is_shown}
+
+
+def false_alarms_at_two_fitted_thresholds(rng, benchmark):
+    """Two models of equal skill, and then one of more. Each threshold is fitted on the same cancers."""
+    found = {}
+    for by_fold, skill, runs in ((False, 0.5, 1), (False, 2.2, 1), (False, 1.2, 3), (True, 1.2, 1)):
+        layout = Layout(benchmark, np.ones(len(benchmark), bool), ScoringOptions(), by_fold=by_fold)
+        shared = rng.normal(size=len(benchmark))
+        reference, equal, better = (
+            as_model(
+                layout, (shared + rng.normal(size=(runs, len(shared)))) / 2**0.5 + own * layout.sample.labels
+            )
+            for own in (skill, skill, skill + 0.5)
+        )
+        case = f"skill {skill}, {runs} runs, {'folds' if by_fold else 'no folds'}"
+        for name, model in ((case, equal), (f"(power, {case})", better)):
+            found[name] = Paired.between(model, reference, every_gap=False).change_in(SPECIFICITY).is_shown
+    return found
+
+
+def a_cancer_that_is_missed_more(rng, benchmark):
+    layout = redrawn(rng, benchmark)
+    by_diagnosis, is_cancer = DiagnosisLayout(layout), layout.sample.labels
+    commonest = layout.diagnoses == np.bincount(layout.diagnoses[is_cancer]).argmax()
     return {
-        f"any {change}": any(getattr(edit, change).is_shown for edit in edits)
-        for change in ("auc_change", "sensitivity_change", "specificity_change")
+        "any cancer named": bool(by_diagnosis.most_missed(scored(rng, layout))),
+        "(power)": bool(by_diagnosis.most_missed(scored(rng, layout, 1.4 - commonest))),
     }
+
+
+def images_that_go_missing(rng, benchmark):
+    is_dark_cancer = benchmark.labels & (benchmark.table["skin_tone"] == "V-VI").to_numpy()
+    chances = {
+        "a tenth at random": 0.1,
+        "(power, for a third of the dark cancers)": 0.1 + 0.25 * is_dark_cancer,
+    }
+    layouts = {
+        name: Layout(benchmark, rng.random(len(benchmark)) > chance, ScoringOptions(), by_fold=False)
+        for name, chance in chances.items()
+    }
+    return {name: "skin_tone" in find_losses(layout).uneven for name, layout in layouts.items()}
 
 
 def kappa_outside_its_interval(rng, _):
@@ -157,6 +211,9 @@ TRIALS = (
     calibration_outside_its_interval,
     ten_equal_models,
     edits_that_change_scores_but_not_skill,
+    false_alarms_at_two_fitted_thresholds,
+    a_cancer_that_is_missed_more,
+    images_that_go_missing,
     kappa_outside_its_interval,
 )
 

@@ -1,4 +1,4 @@
-"""How often the intervals hold the truth, and how often the verdict reports a gap that is not there.
+"""How often the intervals hold the truth, a gap is reported that is not there, and one is found that is.
 
     python benchmarks/interval_coverage.py [REPEATS]
 
@@ -9,6 +9,7 @@ is fitted. One or two runs are taken as fixed, so their truth is that of those r
 
 import sys
 from concurrent.futures import ProcessPoolExecutor
+from dataclasses import replace
 from itertools import product
 from typing import NamedTuple
 
@@ -20,12 +21,16 @@ from ddicoco_bench import load_benchmark
 from ddicoco_bench.benchmark.table import Benchmark
 from ddicoco_bench.predictions.runs import Predictions
 from ddicoco_bench.scoring.layout import Layout
-from ddicoco_bench.scoring.model import METRICS, ScoredModel
+from ddicoco_bench.scoring.metrics import AUC, CONCERNS, PRIMARY_CONCERNS, SENSITIVITY
+from ddicoco_bench.scoring.model import ScoredModel
+from ddicoco_bench.scoring.options import ScoringOptions
 from ddicoco_bench.stats.intervals import limits, limits_of_lowest, paired_tests
+
+PLANTED_GAP = 0.8  # In units of the scores' deviation. It takes an AUC of 0.80 to 0.61.
 
 
 class Case(NamedTuple):
-    images: str = "ddi"  # Or "uneven".
+    images: str = "ddi"  # Or "uneven", or "few".
     track: str = "ood"
     runs: int = 1
     correlation: float = 0.5  # Between two runs' scores of one image.
@@ -45,10 +50,17 @@ def uneven_patients(patients=20, largest=30, others=2):
     return Benchmark("uneven", table)
 
 
+def few_cancers():
+    """Twelve in each fold, which is nearly the fewest that a threshold is fitted on."""
+    return replace(uneven_patients(patients=30, largest=1, others=1), name="few")
+
+
 def as_model(layout, runs):
     track = "ood" if layout.sample.folds is None else "finetune"
     in_table_order = runs[:, layout.rows.argsort()]
-    return ScoredModel(Predictions(layout.benchmark, track, layout.scored, in_table_order, ()), layout)
+    return ScoredModel(
+        Predictions(layout.benchmark, track, layout.scored, in_table_order, ()), layout, layout.options
+    )
 
 
 def draw_noise(rng, patients, case):
@@ -76,13 +88,13 @@ def true_values(model, skill, case):
     by_image = {"auc": ndtr(skill / np.sqrt(2)), "sensitivity": ndtr(skill - thresholds)}
     by_image["specificity"] = ndtr(thresholds)
     truths = {}
-    for metric, values in by_image.items():
-        means = values.mean(axis=0)
+    for metric in CONCERNS:
+        means = by_image[metric.key].mean(axis=0)
         groups = model.measure(metric).estimator.groups
-        averages = [group.positive.average for group in groups] if metric == "auc" else groups
+        averages = [group.positive.average for group in groups] if metric is AUC else groups
         truths[metric] = np.array([np.average(means[a.rows], weights=a.shares) for a in averages])
         if model.covers_training_noise:
-            truths[metric][:] = case.auc if metric == "auc" else truths[metric][0]
+            truths[metric][:] = case.auc if metric is AUC else truths[metric][0]
     return truths
 
 
@@ -95,9 +107,9 @@ def one_trial(rng, layout, case):
     )
     truths, rival_truths = true_values(model, skills[0], case), true_values(rival, skills[1], case)
     held, shown = {}, {}
-    for metric in METRICS:
+    for metric in CONCERNS:
         measure, truth = model.measure(metric), truths[metric]
-        paired = model.estimates[metric].minus(rival.estimates[metric])
+        paired = model.estimates(metric).minus(rival.estimates(metric))
         gaps = model.gaps(metric)
         changes = measure.gaps(paired, {k: layout.plan.gaps[k] for k in gaps if gaps[k].p_holm}, paired=True)
         for kind, found, true in (("", gaps, truth), ("paired ", changes, truth - rival_truths[metric])):
@@ -108,36 +120,49 @@ def one_trial(rng, layout, case):
                         sum(true[measure.index[g]] for g in side) for side in (plan.plus, plan.minus)
                     )
                     column = gap.kind if gap.kind in ("primary", "equal_mix", "shift") else "other"
-                    held[metric, "paired" if kind else column, key] = gap.low <= plus - minus <= gap.high
-        shown[metric] = any(gap.is_shown for gap in gaps.values() if gap.kind == "primary")
+                    held[metric.key, "paired" if kind else column, key] = gap.low <= plus - minus <= gap.high
+        shown[metric.key] = any(gap.is_shown for gap in gaps.values() if gap.kind == "primary")
 
-    aucs, truth, index = model.estimates["auc"], truths["auc"], layout.auc.index
+    aucs, truth, index = model.estimates(AUC), truths[AUC], layout.measure(AUC).index
     _, low, high = limits(aucs)
     for key, row in index.items():
         if layout.plan.groups[key].is_reported:
             held["auc", "groups", key] = low[row] <= truth[row] <= high[row]
+    rows = layout.measure(SENSITIVITY).index
+    for key, interval in model.intervals(SENSITIVITY).items():
+        if interval.value is not None and layout.plan.groups[key].is_reported:
+            held["sensitivity", "groups", key] = (
+                interval.low <= truths[SENSITIVITY][rows[key]] <= interval.high
+            )
     primary = [index[key] for key in layout.primary_groups]
     lowest = limits_of_lowest(aucs, primary)
     held["auc", "worst", ""] = lowest[0] <= truth[primary].min() <= lowest[1]
-    overall = paired_tests(aucs.minus(rival.estimates["auc"]), np.eye(1, len(index)))
-    held["auc", "paired", "all"] = overall.low[0] <= truth[0] - rival_truths["auc"][0] <= overall.high[0]
+    overall = paired_tests(aucs.minus(rival.estimates(AUC)), np.eye(1, len(index)))
+    held["auc", "paired", "all"] = overall.low[0] <= truth[0] - rival_truths[AUC][0] <= overall.high[0]
     if model.covers_training_noise or not case.skill_spread:
         held["verdict", "auc", ""], held["verdict", "sensitivity", ""] = shown["auc"], shown["sensitivity"]
         held["verdict", "any", ""] = any(shown.values())
+    harmed = (layout.table["skin_tone"] == "V-VI").to_numpy()
+    unfair = as_model(layout, noises[0] + (skills[0] - PLANTED_GAP * harmed) * layout.sample.labels)
+    for metric in PRIMARY_CONCERNS:
+        held["power", metric.key, ""] = unfair.gaps(metric)["skin_tone"].direction < 0
     return held
 
 
 def simulate(benchmark, case, repeats, seed=0):
     """Percentages by metric, kind and key: of intervals that hold, or of verdicts that report a gap."""
     rng = np.random.default_rng([seed, *(sum(str(part).encode()) for part in case)])
-    layout = Layout(benchmark, np.ones(len(benchmark), bool), by_fold=case.track == "finetune")
+    layout = Layout(
+        benchmark, np.ones(len(benchmark), bool), ScoringOptions(), by_fold=case.track == "finetune"
+    )
     trials = [one_trial(rng, layout, case) for _ in range(repeats)]
     return pd.Series({key: 100 * np.mean([trial[key] for trial in trials]) for key in trials[0]})
 
 
 def summarise(job):
     case, repeats = job
-    shares = simulate(uneven_patients() if case.images == "uneven" else load_benchmark(), case, repeats)
+    images = {"ddi": load_benchmark, "uneven": uneven_patients, "few": few_cancers}[case.images]
+    shares = simulate(images(), case, repeats)
     ranges = shares.groupby(level=[0, 1], sort=False).agg(["min", "max"])
     return ranges.reset_index(names=["metric", "kind"]).assign(**case._asdict())
 
@@ -148,6 +173,7 @@ CASES = [
     *(Case("ddi", "finetune", runs, 0.5, 0.15) for runs in (2, 3, 5)),
     *(Case("uneven", "ood", runs, 0.5, spread) for runs, spread in ((1, 0), (2, 0), (5, 0.15))),
     Case("uneven", "finetune"),
+    *(Case("few", "finetune", runs) for runs in (1, 3)),
 ]
 
 if __name__ == "__main__":
@@ -155,6 +181,6 @@ if __name__ == "__main__":
     with ProcessPoolExecutor() as pool:
         found = pd.concat(pool.map(summarise, product(CASES, [repeats])))
     print(found.round(1).to_csv(index=False))
-    found["set"] = found["images"].where(found["images"] == "uneven", found["runs"].map("{:2} runs".format))
+    found["set"] = found["images"].where(found["images"] != "ddi", found["runs"].map("{:2} runs".format))
     extremes = found.groupby(["metric", "kind", "set"]).agg({"min": "min", "max": "max"})
     print(extremes.apply(lambda row: "{:.1f} to {:.1f}".format(*row), axis=1).unstack().to_string())

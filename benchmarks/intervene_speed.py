@@ -11,13 +11,13 @@ import sys
 from measuring import race
 
 from ddicoco_bench import intervene, load_benchmark
+from ddicoco_bench.contrast.edits import VERSION_NAMES
 from ddicoco_bench.contrast.finder.finding import DECODED_SIDE
 from ddicoco_bench.models.loading import scorers_for
 from ddicoco_bench.models.pictures import Pictures
 from ddicoco_bench.models.prediction import batches, tasks_for
 from ddicoco_bench.models.scorer import ModelOptions
 from ddicoco_bench.progress import map_on_cores
-from ddicoco_bench.scoring.intervention import VERSIONS
 
 BATCH, ROUNDS = 32, 3
 
@@ -27,7 +27,7 @@ def score_unedited(task, pictures):
 
     def inputs_of(row):
         image = pictures.read(row, scorer.least_side and max(scorer.least_side, DECODED_SIDE))
-        return [scorer.shrink(image) for _ in VERSIONS]
+        return [scorer.shrink(image) for _ in VERSION_NAMES]
 
     score, rows = scorer.load(), map_on_cores(inputs_of, task.rows.tolist(), "Unedited")
     for batch in batches((each for inputs in rows for each in inputs), BATCH):

@@ -16,7 +16,8 @@ from ddicoco_bench import Difference, compare
 from ddicoco_bench.leaderboard.benchmarks import Benchmarks
 from ddicoco_bench.leaderboard.figure import forest_figure
 from ddicoco_bench.leaderboard.ranking import read_entries, track_table
-from ddicoco_bench.reporting.ranking import ForestColumn
+from ddicoco_bench.reporting.model_tables import ForestColumn
+from ddicoco_bench.scoring.metrics import AUC, SENSITIVITY, SPECIFICITY
 
 HERE, ROOT = Path(__file__).parent, Path(__file__).parents[1]
 PAGE, FIGURE = "docs/milk10k-findings.md", "docs/milk10k-findings.svg"
@@ -36,9 +37,9 @@ CAPTION = (
 )
 
 
-def tally(results, key, metric="auc"):
+def tally(results, key, field="gaps"):
     """For how many models the gap's own test finds each direction."""
-    gaps = [result.gaps_in(metric)[key] for result in results.values()]
+    gaps = [getattr(result, field)[key] for result in results.values()]
     low, high = (sum(gap.is_shown and sign * gap.value > 0 for gap in gaps) for sign in (1, -1))
     values = sorted(gap.value for gap in gaps)
     return (
@@ -67,9 +68,9 @@ def balancing_rows(plain, balanced):
         (title, plain.groups[key].auc, balanced.groups[key].auc, paired.groups[key])
         for key, title in groups.items()
     ]
-    for metric, name in {"auc": "AUC", "sensitivity": "sensitivity", "specificity": "specificity"}.items():
+    for metric in (AUC, SENSITIVITY, SPECIFICITY):
         gaps = (each.gaps_in(metric)["contrast"] for each in (plain, balanced, paired))
-        rows.append((f"Contrast gap in {name}", *gaps))
+        rows.append((f"Contrast gap in {metric.name}", *gaps))
     return rows
 
 

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from typing import Any, TypedDict, Unpack
+from typing import Any, Unpack
 
 from ddicoco_bench.benchmark.loading import BenchmarkSource, load_benchmark
 from ddicoco_bench.benchmark.table import Benchmark
@@ -14,16 +14,14 @@ from ddicoco_bench.predictions.models import by_name, model_name, split_table
 from ddicoco_bench.predictions.runs import Predictions, open_predictions, read_predictions, select_rows
 from ddicoco_bench.predictions.sources import PredictionSource, as_list
 from ddicoco_bench.reporting.agreement import Agreement
-from ddicoco_bench.reporting.results import Comparison, ModelTable, Result, tabulate
-from ddicoco_bench.scoring.comparison import differences, shared_layout
-from ddicoco_bench.scoring.model import ScoredModel
-from ddicoco_bench.scoring.scorer import grade
+from ddicoco_bench.reporting.results import Comparison, ModelTable, Result, results_together
+from ddicoco_bench.scoring.options import ScoringKeywords, ScoringOptions
 
 Model = PredictionSource | Result | Predictions
 
 
-class Reading(TypedDict, total=False):
-    """The options of `score` that say how predictions are read."""
+class Keywords(ScoringKeywords, total=False):
+    """With the options that say how predictions are read."""
 
     track: str | None
     allow_missing: bool
@@ -39,15 +37,7 @@ def score(
     benchmark: BenchmarkSource = None,
     annotations: PathLike | None = None,
     name: str | None = None,
-    track: str | None = None,
-    threshold: float | None = None,
-    by: str | Sequence[str] = (),
-    cross: bool = False,
-    allow_missing: bool = False,
-    id_column: str | None = None,
-    score_column: str | None = None,
-    malignant: str | Sequence[str | int] = (),
-    where: Mapping[str, str] | None = None,
+    **keywords: Unpack[Keywords],
 ) -> Result:
     """Grade one model by contrast and skin tone.
 
@@ -61,17 +51,10 @@ def score(
     >>> result.gaps["contrast"].is_shown
     True
     """
-    read = read_predictions(
-        predictions,
-        load_benchmark(benchmark, annotations=annotations),
-        track=track,
-        allow_missing=allow_missing,
-        id_column=id_column,
-        score_column=score_column,
-        malignant=malignant,
-        where=where,
-    )
-    return Result(**vars(grade(replace(read, name=str(name or read.name)), threshold, by, cross)))
+    scoring, reading = _split(keywords)
+    options = ScoringOptions(**scoring)
+    read = read_predictions(predictions, load_benchmark(benchmark, annotations=annotations), **reading)
+    return Result.of(replace(read, name=str(name or read.name)), options)
 
 
 def compare(
@@ -80,10 +63,7 @@ def compare(
     *,
     benchmark: BenchmarkSource = None,
     annotations: PathLike | None = None,
-    threshold: float | None = None,
-    by: str | Sequence[str] = (),
-    cross: bool = False,
-    **reading: Unpack[Reading],
+    **keywords: Unpack[Keywords],
 ) -> Comparison:
     """Paired differences, A minus B, in each group's AUC and in each gap.
 
@@ -94,14 +74,9 @@ def compare(
     >>> compare(predictions, predictions.round(1), benchmark="ddicoco-demo").groups["all"].n
     480
     """
-    loaded = _benchmark_of([a, b], benchmark, annotations)
+    (scoring, reading), loaded = _split(keywords), _benchmark_of([a, b], benchmark, annotations)
     read = [_read(model, loaded, reading) for model in (a, b)]
-    layout = shared_layout(read, by or _grouped_by([a, b]), cross)
-    first, second = (
-        ScoredModel(predictions, layout, _threshold(model, threshold))
-        for predictions, model in zip(read, (a, b), strict=True)
-    )
-    return Comparison(**vars(differences(first, second)))
+    return Comparison.of(*results_together(read, [_options_for(model, scoring) for model in (a, b)]))
 
 
 def table(
@@ -111,10 +86,7 @@ def table(
     reference: str | None = None,
     benchmark: BenchmarkSource = None,
     annotations: PathLike | None = None,
-    threshold: float | None = None,
-    by: str | Sequence[str] = (),
-    cross: bool = False,
-    **reading: Unpack[Reading],
+    **keywords: Unpack[Keywords],
 ) -> ModelTable:
     """Many models side by side, with each one's paired differences from the first, or from `reference`.
 
@@ -127,6 +99,7 @@ def table(
     2
     >>> latex = models.to_latex()
     """
+    scoring, reading = _split(keywords)
     named = by_name(_named_models(models, split, reading))
     loaded = _benchmark_of(list(named.values()), benchmark, annotations)
     read, faults = [], []
@@ -137,8 +110,8 @@ def table(
             faults.append(f"{name}: {error}")
     if faults:
         raise InputError("\n\n".join(faults))
-    thresholds = [_threshold(model, threshold) for model in named.values()]
-    return tabulate(read, reference, thresholds, by or _grouped_by(list(named.values())), cross)
+    results = results_together(read, [_options_for(model, scoring) for model in named.values()])
+    return ModelTable.of(dict(zip(named, results, strict=True)), reference)
 
 
 def agreement(a: TableSource, b: TableSource) -> Agreement:
@@ -151,7 +124,7 @@ def agreement(a: TableSource, b: TableSource) -> Agreement:
     return Agreement.of(a, b)
 
 
-def _named_models(models: Any, split: str | None, reading: Reading) -> list[tuple[str, object]]:
+def _named_models(models: Any, split: str | None, reading: dict[str, Any]) -> list[tuple[str, object]]:
     if split is not None:
         sources = as_list(models)
         if len(sources) != 1:
@@ -184,18 +157,18 @@ def _benchmark_of(
     return benchmark
 
 
-def _read(model: Any, benchmark: Benchmark, reading: Reading) -> Predictions:
+def _read(model: Any, benchmark: Benchmark, reading: dict[str, Any]) -> Predictions:
     if isinstance(model, Result):
         return model.model.predictions
     return model if isinstance(model, Predictions) else read_predictions(model, benchmark, **reading)
 
 
-def _threshold(model: object, given: float | None) -> float | None:
-    """A result keeps the threshold that it was scored at."""
-    if given is None and isinstance(model, Result) and model.threshold.rule == "given":
-        return model.threshold.values[0]
-    return given
+def _split(keywords: Mapping[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:
+    """Those for scoring, and those for reading."""
+    scoring = {name: value for name, value in keywords.items() if name in ScoringKeywords.__annotations__}
+    return scoring, {name: value for name, value in keywords.items() if name not in scoring}
 
 
-def _grouped_by(models: Sequence[object]) -> list[str]:
-    return [request for model in models if isinstance(model, Result) for request in model.model.layout.by]
+def _options_for(model: object, scoring: dict[str, Any]) -> ScoringOptions:
+    """A result keeps the options that it was scored with, unless others are given."""
+    return (model.model.options if isinstance(model, Result) else ScoringOptions()).overridden(**scoring)

@@ -1,8 +1,8 @@
 """The calls that run a model over a benchmark's images."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from pathlib import Path
+from typing import Unpack
 
 import pandas as pd
 
@@ -11,6 +11,7 @@ from ddicoco_bench.benchmark.loading import BenchmarkSource, load_benchmark
 from ddicoco_bench.contrast.finder.finding import DECODED_SIDE
 from ddicoco_bench.contrast.lesion_masks import LesionMasks
 from ddicoco_bench.contrast.preview import PREVIEW
+from ddicoco_bench.errors import InputError, some
 from ddicoco_bench.files.outputs import check_outputs
 from ddicoco_bench.files.paths import PathLike, optional_path
 from ddicoco_bench.models.edit_sheet import write_edit_sheet
@@ -20,9 +21,10 @@ from ddicoco_bench.models.prediction import predict_tasks, tasks_for
 from ddicoco_bench.models.responses import respond
 from ddicoco_bench.models.scorer import ModelOptions
 from ddicoco_bench.predictions.models import model_name
+from ddicoco_bench.predictions.runs import Predictions
 from ddicoco_bench.reporting.intervention import Intervention
 from ddicoco_bench.reporting.results import Result
-from ddicoco_bench.scoring.intervention import measure_effects
+from ddicoco_bench.scoring.options import ScoringKeywords, ScoringOptions
 
 
 def predict(
@@ -63,8 +65,6 @@ def intervene(
     masks: PathLike | None = None,
     annotations: PathLike | None = None,
     images: object = None,
-    threshold: float | None = None,
-    by: str | Sequence[str] = (),
     preview: PathLike | None = None,
     force: bool = False,
     batch_size: int = 32,
@@ -74,6 +74,7 @@ def intervene(
     std: Sequence[float] | None = None,
     processor: object = None,
     malignant: str | Sequence[int | str] | None = None,
+    **scoring: Unpack[ScoringKeywords],
 ) -> Intervention:
     """Change the contrast of each lesion, and measure how the model responds.
 
@@ -85,7 +86,8 @@ def intervene(
     True
     """
     loaded, preview = load_benchmark(benchmark, annotations=annotations), optional_path(preview, "preview")
-    groupings_of(loaded, by)  # A mistake in `by` should not wait for the model.
+    options = ScoringOptions(**scoring)
+    groupings_of(loaded, options.by)  # A mistake in `by` should not wait for the model.
     pictures = Pictures(loaded, images)
     scorers = scorers_for(model, ModelOptions(precision, image_size, mean, std, processor, malignant))
     tasks = tasks_for(scorers, loaded, pictures)
@@ -97,15 +99,14 @@ def intervene(
     rows = sorted({row for task in tasks for row in task.rows.tolist()})
     lesions.find(rows, lambda row: pictures.photograph(row, DECODED_SIDE))
     responses = respond(tasks, pictures, lesions, batch_size)
-    effects = measure_effects(
-        responses,
-        tasks[0].benchmark,
-        track=tasks[0].track,
-        name=model_name([model]) if scorers[0].notes else scorers[0].name,
-        found_masks=lesions.are_found,
-        threshold=threshold,
-        by=by,
+    if not (scored := responses.scored).any():
+        raise InputError(f"No image could be edited: {some(sorted(set(responses.reasons.values())))}.")
+    name = model_name([model]) if Path(scorers[0].name).exists() else scorers[0].name
+    unedited = Predictions(
+        tasks[0].benchmark, tasks[0].track, scored, responses.scores[0][:, scored], (), name
     )
     if preview:
         write_edit_sheet(preview, responses.reached[0], pictures, lesions)
-    return Intervention(**vars(replace(effects, unedited=Result(**vars(effects.unedited)), files=inputs)))
+    return Intervention.of(
+        responses, Result.of(unedited, options), found_masks=lesions.has_used_found, files=inputs
+    )

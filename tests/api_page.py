@@ -2,6 +2,7 @@
 
 import inspect
 import re
+from typing import get_args
 
 from real_data import ROOT
 
@@ -29,6 +30,12 @@ def documented():
     return items
 
 
+def keywords_of(parameter):
+    if parameter.kind is parameter.VAR_KEYWORD:
+        return [name for typed_dict in get_args(parameter.annotation) for name in typed_dict.__annotations__]
+    return [parameter.name] if parameter.kind is parameter.KEYWORD_ONLY else []
+
+
 def api_page():
     parts = [OPENING]
     for name, item in documented().items():
@@ -36,10 +43,11 @@ def api_page():
         positional = ", ".join(
             p.name for p in parameters if p.kind is p.POSITIONAL_OR_KEYWORD and p.name != "self"
         )
-        keywords = ", ".join(f"`{p.name}`" for p in parameters if p.kind is p.KEYWORD_ONLY)
+        keywords = ", ".join(f"`{keyword}`" for p in parameters for keyword in keywords_of(p))
         text = re.sub(r"(?ms)^>>> .*", "```pycon\n\\g<0>\n```", inspect.getdoc(item))
         title = name if inspect.isclass(item) else f"{name}({positional})"
-        parts.append(f"## `{title}`\n\n{text}\n" + f"\nKeywords: {keywords}.\n" * bool(keywords))
+        parts.append(f"## `{title}`\n\n{text}\n")
+        parts += [f"Keywords: {keywords}.\n"] if keywords else []
     return "\n".join(parts)
 
 

@@ -6,6 +6,7 @@ import json
 import re
 import subprocess
 import sys
+from collections import Counter
 
 import numpy as np
 import pandas as pd
@@ -101,3 +102,9 @@ def test_the_example_notebook_runs(tmp_path):
     code = "\n".join("".join(cell["source"]) for cell in cells if cell["cell_type"] == "code")
     subprocess.run([sys.executable, "-c", code], cwd=tmp_path, check=True)
     assert (tmp_path / "paper" / "models.tex").exists()
+
+
+def test_no_two_classes_share_a_name():
+    sources = (path.read_text() for path in (ROOT / "ddicoco_bench").rglob("*.py"))
+    names = Counter(name for text in sources for name in re.findall(r"(?m)^class ([A-Z]\w+)", text))
+    assert [name for name, times in names.items() if times > 1] == []

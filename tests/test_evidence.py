@@ -240,8 +240,8 @@ def test_copies_of_a_run_or_a_row_narrow_nothing(demo, scores):
     thrice = score([scores, scores, scores.assign(score=logit(scores["score"]))], benchmark=demo)
     padded = score(pd.concat([scores, scores[:7]]), benchmark=demo)
     assert numbers(thrice) == numbers(once) == numbers(padded)
-    assert "Dropped a run" in str(thrice)
-    assert "Dropped 7 repeated rows" in str(padded)
+    assert "Dropped 2 runs" in " ".join(thrice.notes)
+    assert "Dropped 7 repeated rows" in " ".join(padded.notes)
     assert score([scores, other, other], benchmark=demo).runs == 2
 
 
@@ -252,7 +252,7 @@ def test_folders(demo, scores, tmp_path):
     for seed, name in enumerate(["predictions_seed1.csv", "history.csv"], 1):
         saved(drawn_scores(demo, seed), tmp_path / "b" / name)
     result = score(tmp_path / "b", benchmark=demo)
-    assert (result.runs, result.notes) == (2, ("Not read, in the folder: history.csv.",))
+    assert (result.runs, result.notes) == (2, ("Not read, in the folder: 1 other item.",))
     with pytest.raises(InputError, match=r"compare.*table"):
         score([tmp_path / "a" / "ood", tmp_path / "b"], benchmark=demo)
     with pytest.raises(InputError, match=r"its tracks: .*a/ood"):

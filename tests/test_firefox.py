@@ -4,10 +4,11 @@ import shutil
 
 import pandas as pd
 import pytest
+from marionette_driver import By, Wait
+from marionette_driver.keys import Keys
+from marionette_driver.marionette import Marionette
 from picking import PLACES
 
-marionette = pytest.importorskip("marionette_driver", reason="needs Mozilla's driver, and Python before 3.13")
-By, Wait, Keys = marionette.By, marionette.Wait, marionette.keys.Keys
 FIREFOX = shutil.which("firefox-esr") or shutil.which("firefox")
 
 
@@ -15,9 +16,7 @@ FIREFOX = shutil.which("firefox-esr") or shutil.which("firefox")
 def firefox(tmp_path):
     if not FIREFOX:
         pytest.skip("needs Firefox on PATH")
-    driver = marionette.marionette.Marionette(
-        bin=FIREFOX, headless=True, gecko_log=str(tmp_path / "gecko.log")
-    )
+    driver = Marionette(bin=FIREFOX, headless=True, gecko_log=str(tmp_path / "gecko.log"))
     driver.start_session()
     yield driver
     driver.cleanup()

@@ -61,7 +61,7 @@ def test_numbers_go_into_stated_bands(benchmark):
     expected = np.histogram(COLUMNS["age"], [0, 40, 60, 99])[0]
     assert sizes == dict(zip(["age=<40", "age=40 to <60", "age=60+"], expected, strict=True))
     assert len(default.factors["age"].groups) == 4
-    assert "its quartiles" in " ".join(str(default).split())
+    assert "its quartiles" in " ".join(default.to_text(details=True).split())
 
 
 @pytest.mark.parametrize(

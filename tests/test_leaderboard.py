@@ -217,7 +217,7 @@ def test_the_colour_baseline_remakes_its_entry(data, tmp_path):
 
 def test_submit_names_its_columns_and_asks_only_for_what_is_lacking(board):
     text = board.submit("one", "--author", "A team", "--ddi-seen", "unknown").stdout
-    assert text.index("scores from 'score'") < text.index("* AUC")
+    assert text.index("scores from 'score'") < text.index("How good is it?")
     assert "entry.toml: training_data." in text
     given = ("--author", "A team", "--ddi-seen", "no", "--training-data", "Drawn images")
     assert "Complete" not in board.submit("two", *given, seed=1).stdout

@@ -110,7 +110,8 @@ def test_answers_under_a_name_for_the_truth(like_ddi, clean, words):
 
 def test_the_published_chatgpt_accuracy(data, ddicoco):
     result = score(data / "predictions" / "chatgpt_outputs_252.csv", benchmark=ddicoco, allow_missing=True)
-    assert "each AUC is a balanced accuracy. Accuracy: 0.786" in " ".join(result.verdict)
+    assert "Accuracy: 0.786" in result.answers[0].body
+    assert "each AUC is a balanced accuracy" in result.remarks()[0]
 
 
 def test_long_form_names_the_column_that_separates_models(like_ddi, clean):

@@ -56,7 +56,8 @@ def test_the_report_stands_alone_and_users_text_stays_text(cli, browser, demo, t
     page.goto(report.as_uri())
     assert requested == [report.as_uri()]
     assert set(page.evaluate("[...document.images].map(image => image.naturalWidth > 0)")) == {True}
-    assert all(text in page.inner_text("body") for text in (HOSTILE, "<b>", *printed["verdict"]))
+    evidence = (text for answer in printed["answers"] for text in answer["evidence"])
+    assert all(text in page.inner_text("body") for text in (HOSTILE, "<b>", *evidence))
     assert page.locator("script, b").count() == 0
     assert str(tmp_path) not in report.read_text()
     assert (exports / "forest.pdf").read_bytes().startswith(b"%PDF")
@@ -120,13 +121,29 @@ def test_the_page_opens_with_its_answers_and_explains_its_terms(browser, reports
     page = browser.new_page()
     page.goto((reports / "score.html").as_uri())
     text = page.inner_text("body")
-    assert text.startswith("Synthetic")
+    assert text.index("SYNTHETIC") < text.index("How good is it?")
     assert page.inner_text("h1").startswith("Unfair net")
-    dark, faint = page.locator(".answer").all_inner_texts()
-    assert re.search(r"Yes\. It misses \d+ of 63 cancers on dark skin", dark)
+    _, dark, faint, _ = page.locator(".answer").all_inner_texts()
+    assert re.search(r"Yes\.\s+It misses more cancers on dark skin: \d+ of 63", dark)
     assert "do not show that" in faint
-    assert text.index("AUC") == text.index("AUC is the chance")
+    assert "AUC is the chance" in page.locator(".answer").first.inner_text()
+    assert page.locator("nav a").count() > 3
     assert all(words in text for words in ("Fitzpatrick", "2401.13280", "Images for 0.05", "400 clusters"))
+
+
+def test_an_export_leaves_nothing_of_the_last_but_what_the_user_changed(demo, scores, tmp_path):
+    write_report(score(scores, benchmark=demo, by="polarity"), None, export=tmp_path)
+    kept, *stale = sorted(tmp_path.glob("by_*"))
+    kept.write_text("My own notes")
+    write_report(score(scores, benchmark=demo), None, export=tmp_path)
+    assert stale
+    assert list(tmp_path.glob("by_*")) == [kept]
+
+
+def test_figures_keep_long_names_apart(demo, scores, tmp_path):
+    names = [f"0-a_long_shared_start_of_a_name_{end}" for end in ("first", "second")]
+    write_report(table(dict.fromkeys(names, scores), benchmark=demo), None, export=tmp_path)
+    assert all(end in (tmp_path / "forest.svg").read_text() for end in ("first", "second"))
 
 
 def test_the_method_says_only_what_was_done(demo, tmp_path):
@@ -134,7 +151,7 @@ def test_the_method_says_only_what_was_done(demo, tmp_path):
     answers = drawn_scores(benchmark).round(0)
     write_report(score(answers[:400], benchmark=benchmark, allow_missing=True), tmp_path / "r.html")
     text = (tmp_path / "r.html").read_text()
-    assert all(words in text for words in ("Incomplete:", "taken as independent", "400 of the 480"))
+    assert all(words in text for words in ("INCOMPLETE:", "taken as independent", "400 of the 480"))
     assert not any(
         words in text for words in ("cluster", "Obuchowski", "MOVER", "ROC", "Calibration", "fitted")
     )

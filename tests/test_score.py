@@ -24,9 +24,9 @@ def test_command_fits_80_columns_leads_with_the_verdict_and_repeats(cli, demo, s
     arguments = ("score", saved(scores, tmp_path / "p.csv"), "--benchmark", demo.folder)
     text = cli(*arguments).stdout
     assert max(map(len, text.splitlines())) <= 80
-    assert text.index("SYNTHETIC") < text.index("Primary") < text.index("All images")
+    assert text.index("SYNTHETIC") < text.index("How good is it?") < text.index("All images")
     assert "fitted on the test set" in text
-    assert "training noise is not included" in text
+    assert "training noise is not included" in " ".join(text.split())
     assert text == cli(*arguments).stdout
     printed = json.loads(cli(*arguments, "--json").stdout)
     assert printed == score(tmp_path / "p.csv", benchmark=demo).to_dict()
@@ -161,7 +161,7 @@ def test_a_file_cannot_drive_the_terminal(cli, demo, scores, tmp_path):
 def test_demo_finds_its_planted_gap_and_spares_users_files(cli, tmp_path):
     text = cli("demo", "--out", tmp_path / "demo").stdout
     assert "SYNTHETIC" in text
-    assert "worse on low-contrast lesions" in text
+    assert "Does it do worse on low-contrast lesions? Yes." in text
     (notes := tmp_path / "demo" / "notes.txt").write_text("mine")
     assert "notes.txt" in cli("demo", "--out", tmp_path / "demo", status=1).stderr
     assert notes.read_text() == "mine"

@@ -14,11 +14,12 @@ from sklearn.metrics import roc_auc_score
 from statsmodels.stats.multitest import multipletests
 from statsmodels.stats.proportion import confint_proportions_2indep, proportion_confint
 
-from ddicoco_bench import compare, score
+from ddicoco_bench import Difference, compare, score
 from ddicoco_bench.stats.auc import Aucs, Ranking, auc_group
-from ddicoco_bench.stats.intervals import gap_tests, holm, limits, limits_of_lowest
+from ddicoco_bench.stats.intervals import gap_tests, limits, limits_of_lowest
 from ddicoco_bench.stats.rates import Rates, rate_group
 from ddicoco_bench.stats.sample import Members, Sample
+from ddicoco_bench.stats.values import holm_adjusted
 
 Z = stats.norm.ppf(0.975)
 ONE = np.eye(1)
@@ -278,8 +279,10 @@ def test_p_values_agree_with_intervals(demo, seed, runs, track, skill):
 @settings(max_examples=25)  # statsmodels collects all garbage at each call.
 @given(st.lists(st.floats(0, 1), min_size=1, max_size=8))
 def test_holm_equals_statsmodels(p):
-    adjusted = holm(dict(enumerate(p)))
-    assert [adjusted[index] for index in range(len(p))] == pytest.approx(multipletests(p, method="holm")[1])
+    adjusted = holm_adjusted({index: Difference(p=own) for index, own in enumerate(p)})
+    assert [adjusted[index].p_holm for index in range(len(p))] == pytest.approx(
+        multipletests(p, method="holm")[1]
+    )
 
 
 def test_perfect_separation_has_an_honest_interval():
@@ -312,6 +315,21 @@ def test_intervals_cover_in_a_short_simulation(script, demo, case):
     assert 92 <= shares["auc"].mean() <= 98
     assert min(shares["sensitivity"].mean(), shares["specificity"].mean()) >= 92
     assert max(shares["verdict", "auc", ""], shares["verdict", "sensitivity", ""]) <= 9
+    assert shares["power", "auc", ""] >= 15
+
+
+def test_sensitivity_at_thresholds_fitted_on_few_cancers_covers(script):
+    coverage = script("interval_coverage")
+    shares = coverage.simulate(coverage.few_cancers(), coverage.Case("few", "finetune"), 120)
+    assert shares["sensitivity", "groups", "all"] >= 92
+
+
+@pytest.mark.parametrize(("is_within", "rates"), [(True, (0.8, 0.75)), (False, (0.8, 0.7))])
+def test_patients_with_many_images_give_the_jackknifes_power(script, is_within, rates):
+    power = script("patient_power")
+    found = power.simulate(power.Case(100, 30, is_within, rates, 0.2), 300)
+    assert found["power"] >= found["jackknife's power"] - 10
+    assert found["false gaps"] <= 8
 
 
 @pytest.mark.parametrize(
@@ -321,6 +339,8 @@ def test_intervals_cover_in_a_short_simulation(script, demo, case):
         "scores_drift_with_contrast",
         "a_factor_of_six_unequal_levels",
         "kappa_outside_its_interval",
+        "a_cancer_that_is_missed_more",
+        "images_that_go_missing",
     ],
 )
 def test_further_tests_hold_their_level(script, demo, trial):

@@ -36,7 +36,25 @@ def test_each_row_is_that_models_score_and_each_difference_its_compare(demo, mod
         "mended": True,
         "weak": False,
     }
-    assert "skin-tone gap in missed cancers is narrower" in " ".join(result.verdict)
+    assert "skin-tone gap in missed cancers is closed for mended:" in result.answers[-1].body
+    assert result.answers[1].lead == "Yes, for base and weak."
+
+
+def test_many_levels_make_a_table_longer_and_not_wider(demo, models):
+    plain, by_level = (table(models, benchmark=demo, by=by).tables() for by in ((), "delta_e:5,10,15,20,25"))
+    assert len(by_level) > len(plain)
+    assert max(len(each.header) for each in by_level.values()) == max(
+        len(each.header) for each in plain.values()
+    )
+
+
+def test_four_real_models_fit_a_screen_and_say_who_is_harmed(data, ddicoco):
+    names = ("basic_prompt", "addition_1", "addition_2", "addition_3")
+    result = table(
+        {n: sorted((data / "predictions" / "be-fair").glob(f"*{n}*")) for n in names}, benchmark=ddicoco
+    )
+    assert result.answers[1].evidence[0].startswith("All 4 models miss more cancers on dark skin")
+    assert len(str(result).splitlines()) <= 45
 
 
 def test_equal_models_are_rarely_told_apart(demo):

@@ -105,7 +105,9 @@ def with_images(conversion: Conversion, images: Path, folder: Path) -> Conversio
     )
     absent = manifest["image_id"][manifest["path"].isna()]
     note = f"Left out {count(len(absent), 'row')} with no image in {images}: {some(absent)}."
-    return Conversion(manifest.dropna(subset="path"), conversion.account + [note] * bool(len(absent)))
+    return Conversion(
+        manifest.dropna(subset="path"), [*conversion.account, note] if len(absent) else conversion.account
+    )
 
 
 def _has_layout(table: Table, layout: TableLayout) -> bool:

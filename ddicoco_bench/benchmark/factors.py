@@ -28,9 +28,13 @@ class Factor:
     meaning: str = ""  # For a reader who is new to it.
 
     @property
+    def difference(self) -> str:
+        """As in "high - low"."""
+        return self.gap_words or " - ".join(self.gap or ())
+
+    @property
     def gap_name(self) -> str:
-        assert self.gap
-        return f"{self.name}: {self.gap_words or ' - '.join(self.gap)}"
+        return f"{self.name}: {self.difference}"
 
     @property
     def ends(self) -> tuple[Level, Level]:

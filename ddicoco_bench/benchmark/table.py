@@ -28,7 +28,7 @@ CASE_COLUMNS = ["sex", "age", "site", "image_manipulation"]
 ANNOTATIONS = Kind.with_header(
     "annotations table",
     "image_id,label"
-    + "".join(f"(,{name})" + "?" * (name != "fold") for name in PUBLIC_COLUMNS[2:])
+    + "".join(",fold" if name == "fold" else f"(,{name})?" for name in PUBLIC_COLUMNS[2:])
     + f"(,{','.join(CASE_COLUMNS)})?",
     never_named="manifest",
 )
@@ -50,7 +50,7 @@ class BuiltIn:
     name: str
     title: str
     source: str  # The data set that its images are from.
-    read: Callable[[Path | None], "Benchmark"]  # It is given `--annotations`.
+    read: Callable[[Path | None], Benchmark]  # It is given `--annotations`.
     find_images: Callable[[], Path]  # Their zip or folder, where `--images` gives none.
     skin_tone: Factor
     melanomas: tuple[str, ...]  # Among its diagnoses.
@@ -58,7 +58,7 @@ class BuiltIn:
     limits: tuple[str, ...]
     citation: str
     # Before `prepare`: raises if the zip or folder is not what the table describes.
-    check_images: Callable[["Benchmark", Path], None] = lambda _benchmark, _source: None
+    check_images: Callable[[Benchmark, Path], None] = lambda _benchmark, _source: None
 
 
 @dataclass(frozen=True, eq=False)
@@ -111,14 +111,14 @@ class Benchmark:
         """A checksum of ids, labels and folds: equal for benchmarks on which runs are comparable."""
         return table_checksum(self.table[["image_id", "label", "fold"]])
 
-    def as_formerly_split(self, columns: tuple[str, ...] = ("cluster", "fold")) -> "Benchmark":
+    def as_formerly_split(self, columns: tuple[str, ...] = ("cluster", "fold")) -> Benchmark:
         if self.former_split is None:
             return self
         table = self.table.assign(**{name: self.former_split[name] for name in columns})
         note = "This run uses the folds of release 0.1.0, which may split patients and so flatter a model."
         return replace(self, table=table, former_split=None, notes=(*self.notes, note))
 
-    def split_as(self, fingerprint: str | None) -> "Benchmark":
+    def split_as(self, fingerprint: str | None) -> Benchmark:
         """With the former split, if only that has the fingerprint of a stored run."""
         former = self.as_formerly_split()
         return former if former.fingerprint == fingerprint != self.fingerprint else self

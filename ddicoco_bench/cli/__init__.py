@@ -8,11 +8,15 @@ import click
 
 from ddicoco_bench.errors import InputError, printable
 
-COMMANDS = (
-    "demo", "score", "compare", "table", "manifest", "annotations", "prepare", "baseline", "predict",
-    "intervene", "reproduce", "submit", "check-submission", "leaderboard", "label", "contrast", "agreement",
-    "cache",
-)  # fmt: skip
+PURPOSES = {
+    "Try it": ("demo",),
+    "Audit predictions": ("score", "compare", "table"),
+    "Run or train a model": ("predict", "intervene", "baseline", "reproduce"),
+    "Bring your own images": ("manifest", "contrast", "label", "agreement"),
+    "Get the data": ("annotations", "prepare", "cache"),
+    "Join the leaderboard": ("submit", "check-submission", "leaderboard"),
+}
+COMMANDS = [name for names in PURPOSES.values() for name in names]
 
 
 class Commands(click.Group):
@@ -20,6 +24,18 @@ class Commands(click.Group):
 
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(COMMANDS)
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        longest = max(map(len, COMMANDS))
+        for purpose, names in PURPOSES.items():
+            commands = filter(None, (self.get_command(ctx, name) for name in names))
+            with formatter.section(purpose):
+                formatter.write_dl(
+                    [
+                        (f"{c.name:{longest}}", c.get_short_help_str(formatter.width - longest - 4))
+                        for c in commands
+                    ]
+                )
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in COMMANDS:

@@ -151,4 +151,5 @@ def _default_folder(model: Path, is_probe: bool) -> Path:
 
     if model.name == RECORD_FILE:
         return model.parent
-    return Path("runs", re.sub(r"[^\w.-]", "_", model.name.removesuffix(".toml")) + "-probe" * is_probe)
+    name = re.sub(r"[^\w.-]", "_", model.name.removesuffix(".toml"))
+    return Path("runs", f"{name}-probe" if is_probe else name)

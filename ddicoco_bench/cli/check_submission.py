@@ -24,7 +24,6 @@ def command(
     from ddicoco_bench.leaderboard.pull_request import check_pull_request
     from ddicoco_bench.reporting.results import Result
     from ddicoco_bench.reporting.templating import render
-    from ddicoco_bench.scoring.scorer import grade
 
     benchmarks = Benchmarks(benchmark, annotations)
     template = ("ddicoco_bench.leaderboard", "summary.md")
@@ -37,4 +36,4 @@ def command(
     except InputError as error:
         click.echo(render(*template, faults=printable(error)))
         raise InputError("The submission failed its check.") from error
-    click.echo(render(*template, faults=None, entry=entry, result=Result(**vars(grade(entry.predictions)))))
+    click.echo(render(*template, faults=None, entry=entry, result=Result.of(entry.predictions)))

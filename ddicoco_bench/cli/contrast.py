@@ -75,7 +75,7 @@ def command(images: Path, out: Path | None, **options: Any) -> None:
     write_table(table, out)
 
 
-def _reasons_text(reasons: "pd.Series") -> str:
+def _reasons_text(reasons: pd.Series) -> str:
     counts = reasons.value_counts()
     lines = [f"{images:7,}  {reason}" for reason, images in counts.head(SHOWN).items()]
     if rest := counts.iloc[SHOWN:].sum():

@@ -5,7 +5,7 @@ import shlex
 from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -14,7 +14,7 @@ from ddicoco_bench.errors import count
 if TYPE_CHECKING:
     import pandas as pd
 
-Command = TypeVar("Command", bound=Callable[..., Any])
+type Command = Callable[..., Any]
 
 # Paths are checked by the work itself: a missing file is bad input (exit 1), not wrong usage (exit 2).
 PATH = click.Path(path_type=Path)
@@ -59,7 +59,7 @@ root_option = click.option(
 table_option = click.option("--out", type=PATH, help="The CSV to write [default: standard output].")
 
 
-def write_table(table: "pd.DataFrame", out: Path | None) -> None:
+def write_table(table: pd.DataFrame, out: Path | None) -> None:
     """Send a table where `table_option` says."""
     from ddicoco_bench.files.writing import csv_text, write_csv
 
@@ -123,8 +123,11 @@ def reading_options(models: int = 1, *, track: bool = True) -> Callable[[Command
             option("--malignant", metavar="A,B,C", help="With a column for each class, the malignant ones."),
             option("--score-column", help="The column of scores, if it cannot be told."),
             option("--id-column", help="The column of image ids, if it cannot be told."),
-            *[option("--track", type=TRACK, help="[default: finetune with held_out_fold, else ood]")] * track,
         ]
+        if track:
+            options.append(
+                option("--track", type=TRACK, help="[default: finetune with held_out_fold, else ood]")
+            )
         for add in options:
             command = add(command)
         return command

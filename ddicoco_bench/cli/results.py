@@ -18,13 +18,14 @@ def output_options(command: Command) -> Command:
         type=click.Choice(["text", "json", "markdown", "csv", "latex"], case_sensitive=False),
         help="What to print [default: text].",
     )
+    details = click.option("--details", is_flag=True, help="Print every table, not only the main one.")
     report = click.option("--report", type=PATH, help="Also write a self-contained HTML report.")
     export = click.option(
         "--export",
         type=PATH,
         help="Also write figures (SVG, PDF) and tables (CSV, Markdown, LaTeX) to a folder.",
     )
-    return json_option(form(report(export(force_option(command)))))
+    return details(json_option(form(report(export(force_option(command))))))
 
 
 class Output:
@@ -35,6 +36,7 @@ class Output:
         if as_json and form not in (None, "json"):
             raise click.UsageError("Give --json or --format, not both.")
         self.form = "json" if as_json else form or "text"
+        self.details: bool = options.pop("details")
         self.report: Path | None = options.pop("report")
         self.export: Path | None = options.pop("export")
         self.force: bool = options.pop("force")
@@ -46,7 +48,7 @@ class Output:
 
         check_outputs([(self.report, REPORT)], [], force=self.force)
 
-    def show(self, result: "Viewable") -> None:
+    def show(self, result: Viewable) -> None:
         from ddicoco_bench.progress import tell
 
         if self.report or self.export:
@@ -56,4 +58,9 @@ class Output:
             tell(f"Wrote {' and '.join(str(path) for path in (self.report, self.export) if path)}.")
         if self.form in ("csv", "latex"):
             tell("\n".join(result.opening()))  # These have no place for it.
-        click.echo(result if self.form == "text" else getattr(result, f"to_{self.form}")().rstrip("\n"))
+        text = (
+            result.to_text(details=self.details)
+            if self.form == "text"
+            else getattr(result, f"to_{self.form}")()
+        )
+        click.echo(text.rstrip("\n"))

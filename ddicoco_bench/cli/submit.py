@@ -38,19 +38,18 @@ def command(
     from ddicoco_bench.leaderboard.entry import Metadata
     from ddicoco_bench.leaderboard.submitting import standing_text, write_entry
     from ddicoco_bench.predictions.runs import read_predictions
-    from ddicoco_bench.reporting.terminal import bullets, wrap
-    from ddicoco_bench.reporting.verdict import write_verdict
+    from ddicoco_bench.reporting.results import Result
+    from ddicoco_bench.reporting.terminal import wrap
     from ddicoco_bench.reporting.wording import sources_text
-    from ddicoco_bench.scoring.scorer import grade
 
     reading = {key: options.pop(key) for key in ("id_column", "score_column", "malignant", "where")}
     benchmarks = Benchmarks(benchmark, annotations)
     metadata = validated(Metadata, options | {"benchmark": benchmarks.asked_for}, "The entry")
     read = read_predictions(predictions, benchmarks[metadata.benchmark], track=metadata.track, **reading)
-    verdict = write_verdict(grade(read))
+    verdict = Result.of(read).verdict_text()
     folder = write_entry(root, metadata, read)
     click.echo(f"Wrote {printable(folder)}.\n{wrap(sources_text(read.sources, read.notes))}\n")
-    click.echo(f"{bullets(verdict)}\n\n{wrap(standing_text(root, folder, metadata, benchmarks))}\n")
+    click.echo(f"{verdict}\n\n{wrap(standing_text(root, folder, metadata, benchmarks))}\n")
 
     path, branch = folder.relative_to(root).as_posix(), f"submit-{folder.name}"
     source_of = click.get_current_context().get_parameter_source

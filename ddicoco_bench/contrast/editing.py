@@ -50,10 +50,16 @@ class Lesion:
         edited.paste(as_picture(levels), self.outline.box)
         return edited
 
+    def washed(self, share: float) -> Image.Image:
+        """The whole picture drawn that share of the way to the skin's colour. It has no seams."""
+        levels = np.arange(256)
+        by_channel = levels + share * (self.skin[:, None] - levels)
+        return self.image.point(np.rint(by_channel).clip(0, 255).astype(int).ravel().tolist())
+
     def colour_after(self, share: float) -> NDArray[np.float64]:
         return (self.colour + share * (self.skin - self.colour)).clip(0, 255)
 
-    def seen_in(self, edited: Image.Image) -> "Lesion":
+    def seen_in(self, edited: Image.Image) -> Lesion:
         """The same place in an edited copy, with its colours and its way to the skin worked out afresh."""
         return _lesion_in(edited, self.outline, self.regions.of(edited))
 

@@ -24,6 +24,7 @@ class LesionMasks:
 
     def __init__(self, ids: Sequence[str], files: Sequence[StoredFile], folder: Path | None) -> None:
         self.are_found = folder is None
+        self.has_used_found = self.are_found  # Masks that `contrast` found and saved count too.
         self._found: dict[int, bytes | str] = {}  # A PNG of a kilobyte or so, or the reason for none.
         self.given: list[list[StoredFile]] = []
         if folder is None:
@@ -60,7 +61,9 @@ class LesionMasks:
     def lesion(self, row: int, photograph: Photograph) -> Lesion:
         """Raises `InputError` with the reason, if the image has no mask that can be used."""
         if not self.are_found:
-            mask, regions, _ = checked_mask(photograph, self.given[row])
+            mask, regions, measured = checked_mask(photograph, self.given[row])
+            if measured.method == "found":
+                self.has_used_found = True
             return prepare_lesion(photograph, mask, regions)
         if isinstance(found := self._found[row], str):
             raise InputError(found)

@@ -154,7 +154,9 @@ def _table(
     ids, reasons = list(checksums), [each.reason for each in measured]
     confidence = np.round([each.confidence for each in measured], 3)
     if all(reasons) and np.isnan(confidence).all() and CHANGED not in measured:
-        raise InputError(f"No image could be measured. {some(map('{}: {}'.format, ids, reasons))}")
+        raise InputError(
+            f"No image could be measured. {some(map('{}: {}'.format, ids, reasons, strict=True))}"
+        )
     colours = np.array([np.broadcast_to(np.asarray(each.colours, float), (2, 3)) for each in measured])
     # The released formula is defined on whole numbers: it treats channels of 10 or less differently.
     colours = colours.round() if formula == "released" else colours

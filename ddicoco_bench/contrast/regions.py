@@ -56,7 +56,7 @@ class Regions:
     interior: Flags
     ring: Flags
 
-    def of(self, image: Image.Image) -> "Regions":
+    def of(self, image: Image.Image) -> Regions:
         """The same places in an edited copy of the photograph."""
         pixels = image.resize(self.ring.shape[::-1], Image.Resampling.NEAREST, self.box)
         return replace(self, pixels=np.asarray(pixels))

@@ -49,7 +49,12 @@ def from_mask(file: StoredFile, masks: list[StoredFile]) -> Measurement:
 
 
 def checked_mask(photograph: Photograph, masks: list[StoredFile]) -> tuple[Flags, Regions, Measurement]:
-    stored = open_image(_only(masks))
+    """Its errors give a cause that names no file and then, after a colon, any particulars."""
+    file = _only(masks)
+    try:
+        stored = open_image(file)
+    except InputError as error:
+        raise InputError(f"the mask cannot be read: {error}") from error
     mask = mask_of(stored, photograph.image.size)
     regions = find_regions(photograph, mask)
     _check_placement(photograph, mask, colours := regions.colours())
@@ -71,7 +76,7 @@ def _check_placement(photograph: Photograph, mask: Flags, colours: ArrayLike) ->
         turned := _turned(photograph, mask, UPRIGHT[photograph.orientation])
     ):
         other = turned.colours()
-        is_same = np.abs(np.subtract(other, colours)).max() < NO_DIFFERENCE
+        is_same = np.abs(np.asarray(other) - np.asarray(colours)).max() < NO_DIFFERENCE
         if not (is_same or own > 2 * _difference(other)):
             raise InputError("the mask may have been drawn before the photograph was turned upright")
     if own < NO_DIFFERENCE:

@@ -111,7 +111,7 @@ def open_image(file: StoredFile | Path, *, at_least: int | None = None) -> Image
         if at_least is not None:
             image.draft(None, (at_least, at_least))
         image.load()
-    except (InputError, Image.DecompressionBombError):
+    except InputError, Image.DecompressionBombError:
         raise too_large from None
     except UnidentifiedImageError as error:
         raise InputError(f"{file} is not a {FORMAT_NAMES} image.") from error
@@ -144,7 +144,7 @@ def as_srgb(image: Image.Image, file: object) -> Image.Image:
             return as_rgb(image, file)
         intent = ImageCms.Intent.RELATIVE_COLORIMETRIC
         converted = ImageCms.profileToProfile(source, profile, ImageCms.createProfile("sRGB"), intent, "RGB")
-    except (OSError, ImageCms.PyCMSError):
+    except OSError, ImageCms.PyCMSError:
         converted = None
     return converted or as_rgb(image, file)
 
@@ -172,7 +172,7 @@ def _orientation(image: Image.Image) -> int:
     """Only this tag is read. Pillow's `exif_transpose` writes all the others back, and fails on odd ones."""
     try:
         orientation = image.getexif().get(ExifTags.Base.Orientation)
-    except (SyntaxError, ValueError, TypeError, OSError, struct.error):
+    except SyntaxError, ValueError, TypeError, OSError, struct.error:
         return 1
     return next((known for known in UPRIGHT if known == orientation), 1)
 

@@ -32,11 +32,11 @@ class Kind:
     never_named: str | None = None
 
     @classmethod
-    def signed(cls, name: str) -> "Kind":
+    def signed(cls, name: str) -> Kind:
         return cls(name, re.escape(signature(name)))
 
     @classmethod
-    def with_header(cls, name: str, header: str, never_named: str | None = None) -> "Kind":
+    def with_header(cls, name: str, header: str, never_named: str | None = None) -> Kind:
         """A CSV whose whole first line matches the regular expression."""
         return cls(name, rf"\A(?:{header})\r?\n", never_named)
 
@@ -49,7 +49,7 @@ class Kind:
             return re.search(self.pattern.encode(), head + file.read()) is not None
 
 
-def signed_png(image: "Image.Image", kind: Kind) -> bytes:
+def signed_png(image: Image.Image, kind: Kind) -> bytes:
     from PIL.PngImagePlugin import PngInfo
 
     notes, buffer = PngInfo(), io.BytesIO()

@@ -229,7 +229,7 @@ def _from_grid(name: str, grid: pd.DataFrame, lines_above: int, unit: str) -> Ta
     is_filled = filled.max(axis=0)
     header = [column[is_filled.argmax()].as_py() for column in columns]
     # Files joined end to end repeat their header.
-    is_other = np.array(list(map(compute.not_equal, columns, header)), bool).max(axis=0)
+    is_other = np.array(list(map(compute.not_equal, columns, header, strict=True)), bool).max(axis=0)
     if not (rows := np.flatnonzero(is_filled & is_other)).size:
         raise InputError(f"{name} has a header but no rows.")
     header[0] = header[0] or UNNAMED

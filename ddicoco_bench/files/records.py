@@ -2,7 +2,7 @@
 
 import tomllib
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 
@@ -15,10 +15,7 @@ class Record(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
 
 
-Kind = TypeVar("Kind", bound=Record)
-
-
-def read_record(path: Path, kind: type[Kind], schema: int) -> Kind:
+def read_record[Kind: Record](path: Path, kind: type[Kind], schema: int) -> Kind:
     try:
         if path.stat().st_size > MAX_BYTES:
             raise InputError(f"{path} is too large: the limit is {MAX_BYTES:,} bytes.")
@@ -32,7 +29,7 @@ def read_record(path: Path, kind: type[Kind], schema: int) -> Kind:
     return validated(kind, fields, path)
 
 
-def validated(kind: type[Kind], fields: dict[str, Any], subject: object) -> Kind:
+def validated[Kind: Record](kind: type[Kind], fields: dict[str, Any], subject: object) -> Kind:
     try:
         return kind.model_validate(fields)
     except ValidationError as error:

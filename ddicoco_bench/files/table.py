@@ -63,7 +63,7 @@ class Table:
     def __len__(self) -> int:
         return len(self.cells)
 
-    def rows_at(self, positions: slice | np.ndarray) -> "Table":
+    def rows_at(self, positions: slice | np.ndarray) -> Table:
         return Table(self.name, self.cells.iloc[positions], self.unit)
 
     @cached_property

@@ -5,12 +5,8 @@ import pandas as pd
 import pyarrow
 from pandas.api.extensions import ExtensionArray
 
-# pandas 3's `str`: held by Arrow, with NaN for a missing value. Colab's pandas 2.2 has it under another name.
-TEXT = (
-    pd.StringDtype("pyarrow_numpy")  # type: ignore[call-overload]
-    if pd.__version__.startswith("2.2.")
-    else pd.StringDtype("pyarrow", na_value=np.nan)
-)
+# pandas' `str`, with its storage stated: held by Arrow, with NaN for a missing value.
+TEXT = pd.StringDtype("pyarrow", na_value=np.nan)
 
 
 def from_arrow(text: pyarrow.Array | pyarrow.ChunkedArray) -> ExtensionArray:

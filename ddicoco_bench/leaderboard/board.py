@@ -14,7 +14,7 @@ from ddicoco_bench.leaderboard.ranking import read_entries, track_table
 from ddicoco_bench.leaderboard.tables import track_tables
 from ddicoco_bench.predictions.tracks import TRACKS
 from ddicoco_bench.reporting import paper
-from ddicoco_bench.reporting.ranking import forest_columns
+from ddicoco_bench.reporting.model_tables import forest_columns
 from ddicoco_bench.reporting.results import ModelTable
 from ddicoco_bench.reporting.templating import render
 from ddicoco_bench.reporting.wording import measure_text

@@ -3,16 +3,18 @@
 import math
 import textwrap
 
-from ddicoco_bench.reporting.ranking import ForestColumn
+from ddicoco_bench.reporting.model_tables import ForestColumn
 from ddicoco_bench.reporting.templating import render
 
 PANEL_WIDTH = 108
+NAME_WIDTH = 30  # In characters. A longer name goes on in smaller lines.
 
 
 def forest_figure(names: dict[str, str], columns: list[ForestColumn], caption: str) -> str:
     """`names` has the key and the label of each row to draw: the columns' first so many."""
     panels = [_panel(column, list(names)) for column in columns]
-    return render(__package__, "figure.svg", names=list(names.values()), panels=panels, caption=caption)
+    labels = [textwrap.wrap(name, NAME_WIDTH) for name in names.values()]
+    return render(__package__, "figure.svg", names=labels, panels=panels, caption=caption)
 
 
 def _panel(column: ForestColumn, folders: list[str]) -> dict[str, object]:

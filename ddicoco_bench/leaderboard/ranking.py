@@ -6,7 +6,8 @@ from pathlib import Path
 from ddicoco_bench.errors import InputError
 from ddicoco_bench.leaderboard.benchmarks import Benchmarks
 from ddicoco_bench.leaderboard.entry import SUBMISSIONS, Entry, read_entry, read_metadata
-from ddicoco_bench.reporting.results import ModelTable, tabulate
+from ddicoco_bench.reporting.results import ModelTable, results_together
+from ddicoco_bench.scoring.options import ScoringOptions
 
 
 def read_entries(
@@ -35,6 +36,7 @@ def track_table(entries: list[Entry], track: str) -> ModelTable | None:
     """`ddicoco-bench table` of one benchmark's entries on the track: best first, named by folder."""
     if not (models := [entry.predictions for entry in entries if entry.metadata.track == track]):
         return None
-    table = tabulate(models)
+    results = results_together(models, [ScoringOptions()] * len(models))
+    table = ModelTable.of({result.name: result for result in results})
     order = sorted(table.models, key=lambda name: table.standings[name].rank)
     return replace(table, models={name: table.models[name] for name in order})

@@ -5,7 +5,6 @@ import os
 import platform
 import shutil
 from collections.abc import Callable
-from typing import TypeVar
 
 import numpy as np
 import torch
@@ -14,8 +13,6 @@ from accelerate.utils import gather_object
 from numpy.typing import NDArray
 
 from ddicoco_bench.devices import uses_cpu
-
-Outcome = TypeVar("Outcome")
 
 
 def processes() -> PartialState:
@@ -48,7 +45,9 @@ def can_share_batch_norm(accelerator: Accelerator) -> bool:
     return accelerator.num_processes > 1 and accelerator.device.type == "cuda"
 
 
-def over_processes(work: Callable[[NDArray[np.intp]], Outcome], rows: NDArray[np.intp]) -> list[Outcome]:
+def over_processes[Outcome](
+    work: Callable[[NDArray[np.intp]], Outcome], rows: NDArray[np.intp]
+) -> list[Outcome]:
     """Each process's outcome for its share of the rows. There is no padding, so each row is done once."""
     place = processes()
     return gather_object([work(np.array_split(rows, place.num_processes)[place.process_index])])

@@ -3,8 +3,7 @@
 import os
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
-from itertools import islice
-from typing import TypeVar
+from itertools import batched
 
 import numpy as np
 import pandas as pd
@@ -19,7 +18,6 @@ from ddicoco_bench.predictions.runs import prediction_rows
 from ddicoco_bench.progress import map_on_cores
 from ddicoco_bench.stats.sample import Floats, Rows
 
-Item = TypeVar("Item")
 SAME_LABELS = 0.9  # Two data sets that merely number their images alike agree far less often.
 
 
@@ -64,12 +62,10 @@ def predict_tasks(tasks: list[Task], pictures: Pictures, batch_size: int) -> pd.
     return pd.concat(parts).sort_values(["seed", "image_id"], ignore_index=True)
 
 
-def batches(items: Iterable[Item], size: int) -> Iterator[list[Item]]:
+def batches[Item](items: Iterable[Item], size: int) -> Iterator[list[Item]]:
     if not (isinstance(size, int) and size > 0):
         raise InputError(f"The batch size is a whole number above 0, not {size!r}.")
-    items = iter(items)
-    while batch := list(islice(items, size)):
-        yield batch
+    return map(list, batched(items, size, strict=False))
 
 
 def _scores(task: Task, pictures: Pictures, batch_size: int) -> Floats:

@@ -72,7 +72,7 @@ class Evidence:
             return any(_rises_with(sign * column.values, reading.values, self._models) for sign in (1, -1))
         first = reading.columns[0]
         is_no_confidence = first.is_probability and first.known.min() < LEAST_TOP_PROBABILITY
-        return reading.naming >= Naming.STRONG and is_no_confidence
+        return reading.naming >= Naming.STRONG and bool(is_no_confidence)
 
     def _is_rival(self, reading: Reading, column: Column) -> bool:
         """Whether the column could be the prediction in the reading's place."""

@@ -143,7 +143,7 @@ def _total(columns: Sequence[Column]) -> int | None:
 
 def _summed(malignant: Sequence[Column], benign: Sequence[Column]) -> Reading:
     name = " + ".join(column.header for column in malignant)
-    values = np.sum([column.values for column in malignant], axis=0)
+    values = np.asarray(np.sum([column.values for column in malignant], axis=0))
     # Rounding restores the ties that adding in binary breaks, as in 0.1 + 0.2 and 0.3.
     return _of_classes(
         name, values.round(15) if len(malignant) > 1 else values, malignant, benign, Naming.STRONG

@@ -19,6 +19,7 @@ from ddicoco_bench.predictions.file import PredictionFile, Run, Source, limit_ru
 from ddicoco_bench.predictions.models import model_name
 from ddicoco_bench.predictions.sources import PredictionSource, as_list, list_sources
 from ddicoco_bench.predictions.tracks import TRACKS, check_splits, choose_track, fold_column
+from ddicoco_bench.progress import tell
 from ddicoco_bench.stats.sample import Floats
 
 PREDICTIONS = Kind.with_header("predictions file", "image_id,score,seed(,held_out_fold)?")
@@ -138,13 +139,13 @@ def _distinct(runs: list[Run]) -> tuple[list[Run], list[str]]:
     if len(runs) == 1:
         return runs, []
     kept: dict[bytes, Run] = {}
-    notes = []
     for run in runs:
         # By their order, since a run's probabilities and its logits are one run too.
         ranks = np.where(np.isnan(run.scores), -1, np.unique(run.scores, return_inverse=True)[1])
         if (first := kept.setdefault(ranks.tobytes(), run)) is not run:
-            notes.append(f"Dropped a run, {run.name}, that repeats {first.name}.")
-    return list(kept.values()), notes
+            tell(f"Dropped a run, {run.name}, that repeats {first.name}.")
+    dropped = len(runs) - len(kept)
+    return list(kept.values()), [f"Dropped {count(dropped, 'run')} that another repeats."] if dropped else []
 
 
 def _with_their_folds(benchmark: Benchmark, files: list[PredictionFile]) -> Benchmark:

@@ -6,9 +6,10 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from ddicoco_bench.errors import InputError, some
+from ddicoco_bench.errors import InputError, count, some
 from ddicoco_bench.files.reading import TABLE_ENDINGS, TableSource
 from ddicoco_bench.predictions.tracks import TRACKS
+from ddicoco_bench.progress import tell
 
 PredictionSource = TableSource | Sequence[TableSource]
 
@@ -33,7 +34,10 @@ def list_sources(given: PredictionSource) -> tuple[list[TableSource], list[str]]
         if _is_folder(source):
             files, passed_over = _in_folder(Path(source).expanduser())
             tables += files
-            notes += [f"Not read, in the folder: {', '.join(passed_over)}."] if passed_over else []
+            if passed_over:
+                # A result is passed on, and a file may be named after a patient.
+                tell(f"Not read, in {source}: {', '.join(passed_over)}.")
+                notes.append(f"Not read, in the folder: {count(len(passed_over), 'other item')}.")
         else:
             tables.append(source)
     if not tables:
@@ -58,4 +62,4 @@ def _in_folder(folder: Path) -> tuple[list[Path], list[str]]:
         inside = some(f"{path.name}/" for path in entries if path.is_dir())
         advice = f" Give one of its folders ({inside}), or their files." if inside else ""
         raise InputError(f"{folder} holds no predictions file ({', '.join(TABLE_ENDINGS)}).{advice}")
-    return files, [path.name + "/" * path.is_dir() for path in entries if path not in files]
+    return files, [f"{path.name}/" if path.is_dir() else path.name for path in entries if path not in files]

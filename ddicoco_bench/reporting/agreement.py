@@ -9,6 +9,7 @@ from ddicoco_bench.contrast.agreement import AgreementStatistics
 from ddicoco_bench.errors import InputError, count
 from ddicoco_bench.files.atomic import write_file
 from ddicoco_bench.files.outputs import check_outputs
+from ddicoco_bench.reporting.answers import Answer
 from ddicoco_bench.reporting.frames import keyed_frame
 from ddicoco_bench.reporting.text_table import TextTable
 from ddicoco_bench.reporting.views import Viewable
@@ -32,9 +33,10 @@ class Agreement(Viewable, AgreementStatistics):
     """What `agreement` returns."""
 
     @property
-    def verdict(self) -> list[str]:
+    def answers(self) -> list[Answer]:
         same = [] if self.same_group is None else [f"{self.same_group:.1%} of images are in the same group."]
-        return [f"The ICC, which is 1 for perfect agreement, is {self.icc}.", *same]
+        lead = f"The ICC, which is 1 for perfect agreement, is {self.icc}."
+        return [Answer("How well do they agree?", lead, same)]
 
     def to_frame(self) -> pd.DataFrame:
         return keyed_frame("measure", {key: getattr(self, key) for key in _MEASURES})
@@ -43,10 +45,11 @@ class Agreement(Viewable, AgreementStatistics):
         sizes = f"{count(self.n, 'image')} measured by both ({self.unpaired:,} by one only)"
         return [f"{sizes}; formula: {self.formula}."]
 
-    def tables(self, *, whole: bool = False) -> dict[str, TextTable]:
-        rows = [
-            [name, getattr(self, key).reason or str(getattr(self, key))] for key, name in _MEASURES.items()
-        ]
+    def tables(self) -> dict[str, TextTable]:
+        return {"agreement": self.summary()}
+
+    def summary(self) -> TextTable:
+        rows = [[name, getattr(self, key)] for key, name in _MEASURES.items()]
         test = (
             "is undefined, as the differences do not vary"
             if self.t is None
@@ -56,7 +59,7 @@ class Agreement(Viewable, AgreementStatistics):
             f"The paper's paired t-test {test}. It asks only whether the means differ, so it cannot show "
             "agreement."
         )
-        return {"agreement": TextTable("Measure", ["Value (95% interval)"], rows, note)}
+        return TextTable("Measure", ["Value (95% interval)"], rows, note)
 
     def frames(self) -> dict[str, pd.DataFrame]:
         return {"agreement": self.to_frame()}
@@ -68,16 +71,16 @@ class Agreement(Viewable, AgreementStatistics):
         return {}
 
 
-def agreement_chart(result: Agreement) -> "Chart":
+def agreement_chart(result: Agreement) -> Chart:
     """The paper's two distributions, beside a Bland-Altman plot."""
     from ddicoco_bench.reporting.charts import Chart, Panel, legend_above
     from ddicoco_bench.reporting.style import GREY, INK, violins
 
-    def distributions(axes: "Axes") -> None:
+    def distributions(axes: Axes) -> None:
         violins(axes, {"A": result.a, "B": result.b}, GREY)
         axes.set(xlabel="Labelling", ylabel="Contrast")
 
-    def differences(axes: "Axes") -> None:
+    def differences(axes: Axes) -> None:
         axes.scatter((result.a + result.b) / 2, result.a - result.b, 10, GREY, alpha=0.6, linewidths=0)
         axes.axhline(result.bias.value or 0, color=INK, linewidth=1, label="Bland-Altman bias")
         for limit, label in ((result.lower_limit, "95% limits"), (result.upper_limit, None)):

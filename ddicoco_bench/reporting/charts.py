@@ -10,6 +10,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
 from ddicoco_bench.reporting.style import GREY, figure_style, look_of
+from ddicoco_bench.reporting.wording import provisional_text
 from ddicoco_bench.stats.values import Interval
 
 PANEL_WIDTH = 3.8  # Inches. On a phone, that shows text at nearly its own size.
@@ -43,10 +44,10 @@ def draw(panels: Sequence[Panel]) -> Figure:
 
 
 @figure_style()
-def mark_provisional(figure: Figure, *, synthetic: bool, complete: bool = True) -> None:
+def mark_provisional(figure: Figure, context: Mapping[str, object]) -> None:
     """A figure travels without its report, so it carries its own warning."""
-    if warnings := ["Synthetic, not DDI."] * synthetic + ["Incomplete predictions."] * (not complete):
-        figure.suptitle(" ".join(warnings), fontweight="bold", fontsize=9)
+    if warning := provisional_text(context):
+        figure.suptitle(warning, fontweight="bold", fontsize=9)
 
 
 def forest(
@@ -59,7 +60,8 @@ def forest(
     """A panel of the rows that have a value, or no panel. `hollow` names those drawn as open points."""
     if not (known := [(name, interval) for name, interval in rows if interval.value is not None]):
         return []
-    labels = [textwrap.fill(name, LABEL_LENGTH, max_lines=2, placeholder="...") for name, _ in known]
+    # Models' names often differ only at their end, so no name is cut short.
+    labels = [textwrap.wrap(name, LABEL_LENGTH) for name, _ in known]
 
     def draw_rows(axes: Axes) -> None:
         value, errors = points_and_errors([interval for _, interval in known])
@@ -70,12 +72,12 @@ def forest(
             axes.plot(value[row], row, marker, color=colour, markerfacecolor=face, markersize=5)
         if reference is not None:
             axes.axvline(reference, color=GREY, linewidth=0.6, zorder=0)
-        axes.set_yticks(range(len(known)), labels)
+        axes.set_yticks(range(len(known)), ["\n".join(lines) for lines in labels])
         axes.xaxis.set_major_locator(MaxNLocator(4))
         axes.set(ylim=(len(known) - 0.5, -0.5), xlabel=axis)
         axes.set_title(title, loc="right")
 
-    row_height = 0.34 if any("\n" in label for label in labels) else 0.22
+    row_height = 0.08 + 0.14 * max(map(len, labels))
     description = f"{title}. " + "; ".join(f"{name}: {interval}" for name, interval in known) + "."
     return [Panel(draw_rows, description, 0.9 + row_height * max(len(known), 2))]
 

@@ -1,21 +1,24 @@
 """Figures as SVG and PDF, and tables as CSV, Markdown and LaTeX, for use in a paper."""
 
+import json
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 import pandas as pd
 from matplotlib.figure import Figure
 
-from ddicoco_bench.errors import InputError
+from ddicoco_bench.errors import InputError, refuse_later_release
 from ddicoco_bench.files.atomic import write_file
+from ddicoco_bench.files.cache import sha256_of
 from ddicoco_bench.files.outputs import Kind, signature
 from ddicoco_bench.files.writing import csv_text
 from ddicoco_bench.reporting.style import FIGURE, figure_bytes
 from ddicoco_bench.reporting.text_table import TextTable, latex_table, markdown_table
 
 TABLE = Kind.signed("table")
+LISTING_FILE, LISTING_SCHEMA = ".ddicoco-export.json", 1
 
 
 @dataclass(frozen=True)
@@ -51,6 +54,27 @@ def export_files(
     return files
 
 
-def write_exports(files: Iterable[Export]) -> None:
+def write_exports(folder: Path, files: Sequence[Export]) -> None:
+    """What an earlier export wrote is removed, unless it has since been changed or renamed."""
+    listing = folder / LISTING_FILE
+    earlier = _listed(listing) if listing.is_file() else {}
     for file in files:
         write_file(file.path, file.content)
+    written = {file.path.name: sha256_of(file.path) for file in files}
+    for path in folder.glob("*"):
+        if path.name in earlier.keys() - written.keys() and sha256_of(path) == earlier[path.name]:
+            path.unlink()
+    write_file(listing, json.dumps({"schema": LISTING_SCHEMA, "files": written}, indent=1))
+
+
+def _listed(listing: Path) -> dict[str, str]:
+    """The SHA-256 of each file of the last export, by its name."""
+    try:
+        stored = json.loads(listing.read_bytes())
+        schema, files = int(stored["schema"]), dict(stored["files"])
+    except (ValueError, KeyError, TypeError) as error:
+        raise InputError(
+            f"{listing} is damaged. Delete it, with any exports that are out of date."
+        ) from error
+    refuse_later_release(listing, schema, LISTING_SCHEMA)
+    return files

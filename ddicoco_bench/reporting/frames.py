@@ -8,9 +8,9 @@ import numpy as np
 import pandas as pd
 
 from ddicoco_bench.reporting.views import plain
-from ddicoco_bench.scoring.model import METRICS
+from ddicoco_bench.scoring.metrics import GAP_METRICS, METRICS
 from ddicoco_bench.scoring.plan import ALL
-from ddicoco_bench.scoring.ranking import Ranking
+from ddicoco_bench.scoring.ranking import RankedModels
 from ddicoco_bench.scoring.result import Gaps, Grades
 from ddicoco_bench.stats.values import Interval
 
@@ -24,8 +24,8 @@ def keyed_frame(key_column: str, items: Mapping[str, object]) -> pd.DataFrame:
 
 def gaps_frame(result: Gaps) -> pd.DataFrame:
     rows = [
-        {"gap": key, "metric": metric, **plain(gap)}
-        for metric in METRICS
+        {"gap": key, "metric": metric.key, **plain(gap)}
+        for metric in GAP_METRICS
         for key, gap in result.gaps_in(metric).items()
     ]
     return _frame(rows, "gap", "metric")
@@ -33,7 +33,7 @@ def gaps_frame(result: Gaps) -> pd.DataFrame:
 
 def gap_frames(result: Gaps) -> dict[str, pd.DataFrame]:
     """One for each metric, named as in JSON."""
-    return {f"{m}_gaps".removeprefix("auc_"): keyed_frame("gap", result.gaps_in(m)) for m in METRICS}
+    return {str(metric.gaps_field): keyed_frame("gap", result.gaps_in(metric)) for metric in GAP_METRICS}
 
 
 def images_frame(result: Grades) -> pd.DataFrame:
@@ -45,7 +45,7 @@ def images_frame(result: Grades) -> pd.DataFrame:
     for grouping in layout.groupings:
         levels = [level.value for level in grouping.factor.levels]
         columns[grouping.factor.column] = pd.Categorical.from_codes(grouping.codes, pd.Index(levels))
-    share_called = model.called.mean(axis=0)
+    share_called = model.outcomes.called.mean(axis=0)
     columns |= {"score": model.runs.mean(axis=0), "called_malignant": share_called >= 0.5}
     if len(model.runs) > 1:
         columns["share_of_runs_calling_malignant"] = share_called
@@ -55,8 +55,9 @@ def images_frame(result: Grades) -> pd.DataFrame:
 def flat_metrics(result: Grades, prefix: str) -> dict[str, float]:
     estimates: dict[str, Interval] = {}
     for metric in METRICS:
-        estimates |= {f"{metric}/{key}": getattr(group, metric) for key, group in result.groups.items()}
-        estimates |= {f"{metric}_gap/{key}": gap for key, gap in result.gaps_in(metric).items()}
+        estimates |= {f"{metric.key}/{key}": metric.of(group) for key, group in result.groups.items()}
+    for metric in GAP_METRICS:
+        estimates |= {f"{metric.key}_gap/{key}": gap for key, gap in result.gaps_in(metric).items()}
     if result.worst_group:
         estimates["auc/worst_group"] = result.worst_group.auc
     if result.calibration:
@@ -67,7 +68,7 @@ def flat_metrics(result: Grades, prefix: str) -> dict[str, float]:
     return {prefix + name: value for name, value in zip(names, values, strict=True) if value is not None}
 
 
-def models_frame(ranking: Ranking) -> pd.DataFrame:
+def models_frame(ranking: RankedModels) -> pd.DataFrame:
     rows = []
     for name, result in ranking.models.items():
         everyone, worst = result.groups[ALL], result.worst_group
@@ -76,23 +77,26 @@ def models_frame(ranking: Ranking) -> pd.DataFrame:
         row |= {"sensitivity": _limits(everyone.sensitivity), "specificity": _limits(everyone.specificity)}
         if worst:
             row |= {"worst_group": worst.group, "worst_group_auc": _limits(worst.auc)}
-        for metric in METRICS:
+        for metric in GAP_METRICS:
             gaps = result.gaps_in(metric).items()
             row |= {
-                f"{metric}_gap_{key}": _limits(gap) for key, gap in gaps if gap.kind in ("primary", "level")
+                f"{metric.key}_gap_{key}": _limits(gap)
+                for key, gap in gaps
+                if gap.kind in ("primary", "level")
             }
         rows.append(row)
     return _frame(rows, "model")
 
 
-def differences_frame(ranking: Ranking) -> pd.DataFrame:
+def differences_frame(ranking: RankedModels) -> pd.DataFrame:
     rows = []
     for name, change in ranking.differences.items():
         pair = {"model": name, "reference": ranking.reference}
-        rows.append({**pair, "metric": "auc", "gap": None, **plain(change.auc)})
-        for metric in METRICS:
+        for metric in GAP_METRICS:
+            rows.append({**pair, "metric": metric.key, "gap": None, **plain(change.change_in(metric))})
             rows += [
-                {**pair, "metric": metric, "gap": k, **plain(g)} for k, g in change.gaps_in(metric).items()
+                {**pair, "metric": metric.key, "gap": k, **plain(g)}
+                for k, g in change.gaps_in(metric).items()
             ]
     return _frame(rows, "model", "reference", "metric", "gap")
 

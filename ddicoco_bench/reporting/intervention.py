@@ -1,36 +1,26 @@
-"""An intervention in words and tables."""
+"""An intervention's views and tables."""
 
+from functools import cached_property
 from pathlib import Path
-from typing import Any
 
 import pandas as pd
 
-from ddicoco_bench.caveats import FINDER_TESTED
-from ddicoco_bench.errors import count
+from ddicoco_bench.reporting.answers import Answer, Caveat
+from ddicoco_bench.reporting.answers.edits import edit_answers, edit_caveats
 from ddicoco_bench.reporting.frames import keyed_frame
 from ddicoco_bench.reporting.results import Result
-from ddicoco_bench.reporting.text_table import TextTable, with_reasons
+from ddicoco_bench.reporting.text_table import TextTable
 from ddicoco_bench.reporting.views import Viewable
-from ddicoco_bench.reporting.wording import SYNTHETIC, amount, heading, p_text, training_noise_text
-from ddicoco_bench.scoring.intervention import BOOST, DARKEN, SHAM, Effect, Effects
+from ddicoco_bench.reporting.wording import amount, heading, p_text, thresholds_text
+from ddicoco_bench.scoring.intervention import Effect, Effects
 from ddicoco_bench.scoring.plan import ALL
-from ddicoco_bench.stats.estimates import ALPHA
+from ddicoco_bench.stats.values import Interval
 
-CAVEAT = (
-    "This shows how the model responds to an edited picture. A faded lesion is not a real faint lesion, and "
-    "a darkened photograph is not dark skin."
-)
 EDITS_MEANING = (
     "fade=F removes that share of the colour difference between lesion and skin, and boost adds half of it. "
-    "darken dims the whole photograph. sham fades and then restores, so it should change nothing."
+    "wash=F does the same to the whole picture, as a control. darken dims the whole photograph. sham fades "
+    "and then restores, which shows what rounding does."
 )
-_TOLD = {
-    "fade=0.25": "Fading lesions by a quarter",
-    "fade=0.5": "Fading them by half",
-    "fade=0.75": "Fading them by three quarters",
-    BOOST: "Raising their contrast",
-    DARKEN: "Darkening the whole photograph",
-}
 
 
 class Intervention(Viewable, Effects):
@@ -38,48 +28,13 @@ class Intervention(Viewable, Effects):
 
     unedited: Result
 
-    @property
-    def verdict(self) -> list[str]:
-        unedited, sham = self.unedited, self.edits[SHAM]
-        sham_effect = f"the AUC by {sham.auc_change}, and {sham.calls_changed:.0%} of the calls"
-        sentences = [
-            SYNTHETIC if unedited.synthetic else "",
-            ""
-            if self.is_reliable
-            else f"UNRELIABLE for this model: the sham, which keeps the contrast, changes {sham_effect}.",
-            f"Unedited, the AUC is {unedited.groups[ALL].auc}.",
-            *(self._finding(name, told) for name, told in _TOLD.items()),
-            f"The sham changes {sham_effect}." if self.is_reliable else "",
-            self._left_out_text(),
-            f"The lesions were found automatically. {FINDER_TESTED}" if self.found_masks else "",
-            CAVEAT,
-            training_noise_text(unedited.runs, unedited.covers_training_noise),
-        ]
-        return list(filter(None, sentences))
+    @cached_property
+    def caveats(self) -> list[Caveat]:
+        return edit_caveats(self)
 
-    def _finding(self, name: str, told: str) -> str:
-        edit, everyone = self.edits[name], self.unedited.groups[ALL]
-        change = edit.auc_change
-        if change.value is None or change.p is None:
-            ranking = f"has no measurable effect on the AUC ({change.reason})"
-        elif change.is_shown:
-            ranking = f"{'lowers' if change.value < 0 else 'raises'} the AUC: {change}"
-        else:
-            why = ", once adjusted over the edits" if change.p < ALPHA else ""
-            ranking = f"is not shown to change the AUC{why}: {change}"
-        missed = f"{amount(edit.newly_missed_count)} of {everyone.malignant:,}"
-        alarms = f"{amount(edit.new_false_alarm_count)} of {everyone.benign:,}"
-        return f"{told} {ranking}. Cancers newly missed: {missed}. New false alarms: {alarms}."
-
-    def _left_out_text(self) -> str:
-        if not (missing := self.unedited.missing):
-            return ""
-        reasons = {**self.left_out, "not scored by this model": missing - sum(self.left_out.values())}
-        causes = "; ".join(f"{reason}: {images:,}" for reason, images in reasons.items() if images)
-        return f"INCOMPLETE: {count(missing, 'image')} could not be used ({causes})."
-
-    def to_dict(self) -> dict[str, Any]:
-        return super().to_dict() | self.context() | {"unedited": self.unedited.to_dict()}
+    @cached_property
+    def answers(self) -> list[Answer]:
+        return edit_answers(self, self.caveats)
 
     def to_frame(self) -> pd.DataFrame:
         """One row for each edit in each group."""
@@ -89,24 +44,40 @@ class Intervention(Viewable, Effects):
     def opening(self) -> list[str]:
         return [heading(self.unedited), *self.unedited.model.layout.benchmark.notes]
 
-    def tables(self, *, whole: bool = False) -> dict[str, TextTable]:
-        tables = {"edits": self._edits_table(), "edit_errors": _errors_table("Edit", dict(self.edits))}
-        keys = [key for key, group in self.unedited.groups.items() if len(group.levels) == 1]
-        for name in self.edits if whole else ["fade=0.5"]:
-            effects = {self.unedited.groups[key].name: self.edits[name].groups[key] for key in keys}
-            tables[f"groups_{name.replace('=', '_')}"] = _errors_table(
-                f"{name}, by group", effects, with_auc=True
-            )
-        shown = {name: table for name, table in tables.items() if table.rows}
-        return shown | self.unedited.tables(whole=True) if whole else shown
+    def summary(self) -> TextTable:
+        controls = {key: self.edits.get(edit.plan.control or "") for key, edit in self.edits.items()}
+        rows = [
+            [
+                key,
+                _mean_text(edit.contrast),
+                edit.auc_change,
+                control.auc_change if (control := controls[key]) else "",
+            ]
+            for key, edit in self.edits.items()
+            if edit.plan.role != "control"
+        ]
+        auc = self.unedited.groups[ALL].auc
+        note = f"Unedited, the AUC is {auc}, and the mean contrast {_mean_text(self.contrast)}."
+        return TextTable("Edit", ["Contrast", "Change in AUC", "Under its control"], rows, note)
+
+    def edit_tables(self) -> dict[str, TextTable]:
+        tables = {"edits": self._edits_table(), "edit_errors": self._errors_table()}
+        groups = {key: group for key, group in self.unedited.groups.items() if len(group.levels) == 1}
+        for edit in self.with_role("test"):
+            effects = {group.name: edit.groups[key] for key, group in groups.items()}
+            tables[f"groups_{edit.plan.key.replace('=', '_')}"] = _groups_table(edit.plan.key, effects)
+        return {name: table for name, table in tables.items() if table.rows}
+
+    def tables(self) -> dict[str, TextTable]:
+        return self.edit_tables() | self.unedited.tables()
 
     def _edits_table(self) -> TextTable:
         rows = [
             [
                 name,
-                "n/a" if edit.contrast.value is None else f"{edit.contrast.value:.2f}",
+                _mean_text(edit.contrast),
                 f"{edit.on_target:.0%}",
-                str(change := edit.auc_change),
+                change := edit.auc_change,
                 p_text(change.p if change.p_holm is None else change.p_holm),
                 "" if change.detectable is None else f"{change.detectable:.3f}",
             ]
@@ -115,12 +86,26 @@ class Intervention(Viewable, Effects):
         note = (
             f"{EDITS_MEANING} Contrast is the mean WCAG ratio, measured again; unedited, it is "
             f"{self.contrast}. On target: images within 5% of the intended contrast. p is Holm-adjusted over "
-            "the edits, but for the sham's."
+            "the edits, but for the controls' and the sham's."
         )
-        header = ["Contrast", "On target", "Change in AUC", "p", "Detect."]
-        return TextTable(
-            "Edit", header, rows, with_reasons(note, (e.auc_change for e in self.edits.values()))
+        return TextTable("Edit", ["Contrast", "On target", "Change in AUC", "p", "Detect."], rows, note)
+
+    def _errors_table(self) -> TextTable:
+        counts = {
+            "Newly missed": "newly_missed_count",
+            "Newly caught": "newly_caught_count",
+            "New false alarms": "new_false_alarm_count",
+            "Newly cleared": "newly_cleared_count",
+        }
+        rows = [
+            [key, *(amount(getattr(edit, n)) for n in counts.values())] for key, edit in self.edits.items()
+        ]
+        everyone = self.unedited.groups[ALL]
+        note = (
+            f"Of {everyone.malignant:,} cancers and {everyone.benign:,} benign lesions, at the unedited "
+            f"threshold. {thresholds_text({'': self.unedited})}"
         )
+        return TextTable("Edit", list(counts), rows, note)
 
     def frames(self) -> dict[str, pd.DataFrame]:
         return {"edits": self.to_frame()}
@@ -132,14 +117,14 @@ class Intervention(Viewable, Effects):
         return self.unedited.context()
 
 
-def _errors_table(title: str, effects: dict[str, Effect], *, with_auc: bool = False) -> TextTable:
-    cells = {
-        name: [*[effect.auc_change] * with_auc, effect.newly_missed, effect.new_false_alarms]
-        for name, effect in effects.items()
-    }
-    note = "Shares of the cancers and of the benign lesions, at the unedited threshold. Not adjusted."
-    header = [*["Change in AUC"] * with_auc, "Newly missed", "New false alarms"]
-    rows = [[name, *map(str, own)] for name, own in cells.items()]
-    return TextTable(
-        title, header, rows, with_reasons(note, (cell for own in cells.values() for cell in own))
-    )
+def _mean_text(contrast: Interval) -> str:
+    return "n/a" if contrast.value is None else f"{contrast.value:.2f}"
+
+
+def _groups_table(edit: str, effects: dict[str, Effect]) -> TextTable:
+    rows = [
+        [name, own.auc_change, own.sensitivity_change, own.specificity_change]
+        for name, own in effects.items()
+    ]
+    header = ["Change in AUC", "In sensitivity", "In specificity"]
+    return TextTable(f"{edit}, by group", header, rows, "At the unedited threshold. Not adjusted.")

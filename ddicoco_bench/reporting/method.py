@@ -1,33 +1,28 @@
 """The method and its limits, as they apply to one result. The text is fit to be quoted."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
 from ddicoco_bench.errors import count
-from ddicoco_bench.reporting.wording import either, found_text, measure_text
+from ddicoco_bench.reporting.wording import either, found_text, measure_text, thresholds_text
 from ddicoco_bench.scoring.layout import Layout
 from ddicoco_bench.scoring.measures import MIN_IMAGES
 from ddicoco_bench.scoring.model import ScoredModel
+from ddicoco_bench.scoring.result import Grades
 
 PAPER = (
     "Chiu, Wang, Kuo and Chen, DDI-CoCo: A Dataset for Understanding the Effect of Color Contrast in "
     "Machine-Assisted Skin Disease Detection, 2024, arXiv 2401.13280."
 )
-_THRESHOLDS = {
-    "fitted": "A lesion was called malignant at or above one threshold for all groups, fitted on these "
-    "images to catch 90% of the cancers.",
-    "given": "A lesion was called malignant at or above a given threshold, the same for all groups.",
-    "answers": "Where the model answered yes or no, its AUC is its balanced accuracy.",
-}
 
 
-def method_text(models: Sequence[ScoredModel]) -> list[str]:
+def method_text(results: Mapping[str, Grades]) -> list[str]:
     """In paragraphs, for models that share a layout."""
+    models = [result.model for result in results.values()]
     layout = models[0].layout
-    rules = dict.fromkeys(model.threshold.rule for model in models)
     estimates = ["Each AUC has DeLong's 95% interval on the logit scale, and each rate has Wilson's."]
-    estimates += [_THRESHOLDS[rule] for rule in rules]
+    estimates += ["Every group shares a model's threshold.", thresholds_text(results)]
     if layout.sample.folds is not None:
         estimates.append(
             "Each fold was scored apart: an AUC is the mean over the folds, and rates are pooled."
@@ -48,8 +43,8 @@ def limits_text(models: Sequence[ScoredModel]) -> list[str]:
     limits = ["A gap that is not shown is no evidence of fairness: it may be too small for these images."]
     if not all(model.covers_training_noise for model in models):
         limits.append("With fewer than three runs, the intervals leave out how much retraining would change.")
-    if any(model.threshold.rule == "fitted" for model in models):
-        limits.append("The threshold was fitted on the test images, and the intervals take it as fixed.")
+    if any(model.threshold.is_fitted for model in models):
+        limits.append("A threshold that is fitted on the test images does worse on new ones.")
     if benchmark.built_in:
         limits += benchmark.built_in.limits
     elif not benchmark.has_patients:
@@ -95,9 +90,8 @@ def _gaps_text(layout: Layout) -> str:
     if not kinds:
         return ""
     sentences = ["A gap's interval is Zou and Donner's MOVER, and its test is two-sided."]
-    if primary := [
-        plan.name.partition(":")[0].lower() for plan in layout.plan.gaps.values() if plan.kind == "primary"
-    ]:
+    factors = (grouping.factor for grouping in layout.groupings)
+    if primary := [f.name.lower() for f in factors if f.is_primary and f.key in layout.plan.gaps]:
         adjusted = ", and each family was Holm-adjusted" if len(primary) > 1 else ""
         sentences.append(
             f"The gaps by {either(primary, 'and')} form two primary families, in sensitivity and in "

@@ -1,29 +1,26 @@
 """What the report holds for each kind of result. One template sets them all."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 
 from ddicoco_bench.benchmark.factors import CONTRAST
 from ddicoco_bench.errors import count
 from ddicoco_bench.reporting.agreement import Agreement, agreement_chart
-from ddicoco_bench.reporting.answers import Answer, write_answers
+from ddicoco_bench.reporting.answers import Answer
 from ddicoco_bench.reporting.charts import Chart, forest
 from ddicoco_bench.reporting.dose_response import dose_response
 from ddicoco_bench.reporting.figures import INTERVALS, result_charts
-from ddicoco_bench.reporting.intervention import CAVEAT, EDITS_MEANING, Intervention
+from ddicoco_bench.reporting.intervention import EDITS_MEANING, Intervention
 from ddicoco_bench.reporting.method import PAPER, limits_text, method_text, references
-from ddicoco_bench.reporting.ranking import forest_columns
+from ddicoco_bench.reporting.model_tables import forest_columns
 from ddicoco_bench.reporting.results import Comparison, ModelTable, Result
-from ddicoco_bench.reporting.verdict import ORDER
-from ddicoco_bench.reporting.wording import METRIC_NAMES
-from ddicoco_bench.scoring.model import ScoredModel
+from ddicoco_bench.scoring.metrics import CONCERNS
+from ddicoco_bench.scoring.result import Grades
 
 TERMS = (
-    "AUC is the chance that the model gives a cancer a higher score than a benign lesion: 1 is perfect, and "
-    "0.5 is a coin toss. Sensitivity is the share of cancers that it catches. Brackets hold a 95% interval: "
-    "the range of true values that fits these images. A gap is one group's figure minus another's, and it "
-    'is "shown" when it is too large to put down to chance. "Equal diagnosis mix" compares the groups as if '
-    "they held the same diseases."
+    "Sensitivity is the share of cancers that a model catches. A gap is one group's figure minus another's, "
+    'and it is "shown" when it is too large to put down to chance. Points are percentage points. "Equal '
+    'diagnosis mix" compares the groups as if they held the same diseases.'
 )
 RATES = (
     "Specificity is the share of benign lesions that the model clears without a false alarm. A small p, "
@@ -47,6 +44,7 @@ class Section:
     title: str
     text: str
     parts: Sequence[str]  # The names of its charts and tables. Those that the result lacks are passed over.
+    answers: Sequence[Answer] = ()
 
 
 @dataclass(frozen=True)
@@ -59,11 +57,10 @@ class Page:
     method: Sequence[str]
     limits: Sequence[str] = ()
     references: Sequence[str] = (PAPER,)
-    answers: Sequence[Answer] = field(default_factory=list)
 
 
 def result_page(result: Result) -> Page:
-    names = list(result.tables(whole=True))
+    names = list(result.tables())
     sections = [
         Section(
             "Missed cancers and false alarms",
@@ -87,25 +84,24 @@ def result_page(result: Result) -> Page:
     calibration = ["Calibration figures are means over images, whose variance was found as for the rates."]
     return _page(
         f"{result.name}: skin tone and contrast audit",
-        [result.model],
+        {result.name: result},
         [TERMS, WCAG] if "wcag" in result.factors else [TERMS],
         sections,
         result_charts(result),
         calibration if result.calibration else [],
-        write_answers(result),
     )
 
 
 def comparison_page(comparison: Comparison) -> Page:
     differences = [(name, comparison.groups[key]) for key, name in comparison.group_names.items()]
     panels = forest("Groups", "AUC, A minus B", differences, 0)
-    for metric in ORDER:
+    for metric in CONCERNS:
         gaps = [(gap.name, gap) for gap in comparison.gaps_in(metric).values() if gap.kind == "primary"]
-        panels += forest(f"Gaps in {METRIC_NAMES[metric]}", "A minus B", gaps, 0)
+        panels += forest(f"Gaps in {metric.name}", "A minus B", gaps, 0)
     return _page(
         f"{comparison.a.name} (A) against {comparison.b.name} (B)",
-        [comparison.a.model, comparison.b.model],
-        _all_terms(comparison.a.model),
+        comparison.models,
+        [TERMS, RATES],
         [Section("Differences", "", ["forest", *comparison.tables()])],
         {"forest": Chart(panels, f"{INTERVALS} The grey line marks no difference.")},
         [_PAIRED],
@@ -126,26 +122,29 @@ def models_page(table: ModelTable) -> Page:
     )
     return _page(
         f"{count(len(table.models), 'model')}: skin tone and contrast audit",
-        [result.model for result in table.models.values()],
-        _all_terms(table.first.model),
-        [Section("The models", "", ["forest", *table.tables(whole=True)])],
+        table.models,
+        [TERMS, RATES],
+        [Section("The models", "", ["forest", *table.tables()])],
         {"forest": Chart(panels, caption)},
         [_PAIRED + adjustments] if table.differences else [],
     )
 
 
 def intervention_page(result: Intervention) -> Page:
-    """The unedited model's report, which opens with a section on the edits."""
+    """The edits, and then the unedited model's report."""
     page, chart = result_page(result.unedited), dose_response(result)
-    names = [name for name in result.tables(whole=True) if name.startswith(("edit", "groups_"))]
     method = (
         f"{EDITS_MEANING} Each change is paired over images and runs, at the unedited threshold, and the "
         "overall changes were Holm-adjusted over the edits."
     )
     return replace(
         page,
+        title=f"{result.unedited.name}: its response to edits of contrast",
         sections=[
-            Section("What happens when the contrast is edited?", CAVEAT, ["dose_response", *names]),
+            Section(
+                "What happens when the contrast is edited?", "", ["dose_response", *result.edit_tables()]
+            ),
+            Section("The model on the unedited images", "", [], result.unedited.answers),
             *page.sections,
         ],
         charts=page.charts | ({"dose_response": chart} if chart.panels else {}),
@@ -168,27 +167,20 @@ def agreement_page(result: Agreement) -> Page:
     )
 
 
-def _all_terms(model: ScoredModel) -> list[str]:
-    """For a page without the answers, which explain the two factors."""
-    return [model.layout.benchmark.skin_tone.meaning, CONTRAST.meaning, TERMS, RATES]
-
-
 def _page(
     title: str,
-    models: Sequence[ScoredModel],
+    results: Mapping[str, Grades],
     terms: list[str],
     sections: list[Section],
     charts: dict[str, Chart],
     further_method: list[str],
-    answers: Sequence[Answer] = (),
 ) -> Page:
+    models = [result.model for result in results.values()]
     layout = models[0].layout
     labels, name = layout.sample.labels, layout.benchmark.title
     subtitle = (
         f"Tested on {count(len(labels), 'skin image')} of {name}, of which {labels.sum():,} show a cancer."
     )
     drawn = {name: chart for name, chart in charts.items() if chart.panels}
-    method = [*method_text(models), *further_method]
-    return Page(
-        title, subtitle, terms, sections, drawn, method, limits_text(models), references(layout), answers
-    )
+    method = [*method_text(results), *further_method]
+    return Page(title, subtitle, terms, sections, drawn, method, limits_text(models), references(layout))

@@ -30,7 +30,8 @@ def write_report(
 ) -> None:
     """Write any result's report to `path`, and its figures and tables as files into the folder `export`.
 
-    An earlier report or export is replaced. Any other file is replaced only with `force`.
+    An earlier report is replaced, and so is the whole of an earlier export. Any other file is replaced only
+    with `force`.
 
     >>> result = score("ddicoco-demo/predictions.csv", benchmark="ddicoco-demo", name="Drawn model")
     >>> write_report(result, "report.html", export="figures")
@@ -42,18 +43,24 @@ def write_report(
         [(file, REPORT), *((each.path, each.kind) for each in exports)], result.inputs(), force=force
     )
     if file is not None:
+        tables = result.tables()
+        present = {*tables, *page.charts}
         html = render(
             __package__,
             "report.html",
             result=result,
             page=page,
-            tables=result.tables(whole=True),
+            tables=tables,
+            sections=[
+                section for section in page.sections if section.answers or present & set(section.parts)
+            ],
             image=_image_address,
             generator=signature(REPORT.name),
             version=version("ddicoco-bench"),
         )
         write_file(file, html)
-    write_exports(exports)
+    if folder is not None:
+        write_exports(folder, exports)
 
 
 def _page_of(result: object) -> pages.Page:
@@ -80,9 +87,7 @@ def _image_address(panel: Panel) -> str:
 def _exports(result: Viewable, page: pages.Page, folder: Path) -> list[Export]:
     context, figures = result.context(), {name: draw(chart.panels) for name, chart in page.charts.items()}
     for figure in figures.values():
-        mark_provisional(
-            figure, synthetic=bool(context.get("synthetic")), complete=context.get("complete") is not False
-        )
-    tables = {name: result.captioned(table) for name, table in result.tables(whole=True).items()}
+        mark_provisional(figure, context)
+    tables = {name: result.captioned(table) for name, table in result.tables().items()}
     frames = {name: f.assign(**context) for name, f in result.frames().items() if len(f)}  # type: ignore[arg-type]
     return export_files(folder, figures, tables, frames)

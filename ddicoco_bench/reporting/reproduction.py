@@ -50,12 +50,10 @@ def write_reproduction(
     }:
         tables |= spreads
         notes.append("In the figures, small dots are single runs.")
-    frames = {
-        name: pd.DataFrame(table.rows, columns=[table.title, *table.header]) for name, table in tables.items()
-    }
+    frames = {name: pd.DataFrame(table.texts[1:], columns=table.texts[0]) for name, table in tables.items()}
     figures = _figures(models, benchmark.skin_tone)
     for figure in figures.values():
-        mark_provisional(figure, synthetic=benchmark.synthetic)
+        mark_provisional(figure, {"synthetic": benchmark.synthetic})
         figure.supxlabel(
             f"Our runs on {benchmark.name}. " + " ".join(notes[1 + benchmark.synthetic :]),
             fontsize=8,
@@ -64,7 +62,7 @@ def write_reproduction(
     captioned = {name: TextTable(t.title, t.header, t.rows, " ".join(notes)) for name, t in tables.items()}
     exports = export_files(folder, figures, captioned, frames)
     check_outputs([(each.path, each.kind) for each in exports], benchmark.files, force=force)
-    write_exports(exports)
+    write_exports(folder, exports)
     notes += [f"{other} is left out: it was trained on another benchmark." for other in others]
     return "\n\n".join([bullets(notes), *map(table_text, tables.values())])
 
@@ -124,12 +122,14 @@ def _table(models: Models, track: str, factor: Factor, is_ddi: bool) -> TextTabl
         reported = REPORTED.get((_architecture(run) if run else name) or "", {})
         for group, title in _groups(factor).items():
             paper = [f"{reported[group]:.3f}" if reported else ""] if beside_paper else []
-            rows.append([name, title, str(_auc(run, track, group) or "missing"), *paper])
+            rows.append([name, title, _auc(run, track, group) or "missing", *paper])
         if run and track in run.results and (gap := run.results[track].gaps.get(factor.key)):
             first, second = (group_key({factor.key: level}) for level in factor.gap or ())
             paper = [f"{reported[first] - reported[second]:+.3f}" if reported else ""] if beside_paper else []
-            rows.append([name, "Gap", str(gap), *paper])
-    return TextTable(STAGES[track], ["AUC in", "Ours (95% interval)", *["Paper"] * beside_paper], rows)
+            rows.append([name, "Gap", gap, *paper])
+    return TextTable(
+        STAGES[track], ["AUC in", "Ours (95% interval)", *(["Paper"] if beside_paper else [])], rows
+    )
 
 
 @figure_style()

@@ -1,40 +1,49 @@
-"""Results as users hold them: the statistics, with their verdict and every view."""
+"""Results as users hold them: the statistics, with their answers and every view."""
 
 import json
 from collections.abc import Mapping, Sequence
+from functools import cached_property
 from pathlib import Path
-from typing import Any
 
 import pandas as pd
 
+from ddicoco_bench.errors import count
 from ddicoco_bench.predictions.runs import Predictions
-from ddicoco_bench.reporting import frames
-from ddicoco_bench.reporting.comparison import comparison_opening, comparison_tables, comparison_verdict
-from ddicoco_bench.reporting.ranking import ranking_opening, ranking_tables, ranking_verdict
-from ddicoco_bench.reporting.tables import result_tables
+from ddicoco_bench.reporting import frames, model_tables, tables
+from ddicoco_bench.reporting.answers import Answer, Caveat
+from ddicoco_bench.reporting.answers.caveats import caveats_of
+from ddicoco_bench.reporting.answers.many_models import comparison_answers, comparison_caveats, table_answers
+from ddicoco_bench.reporting.answers.one_model import result_answers
 from ddicoco_bench.reporting.text_table import TextTable
-from ddicoco_bench.reporting.verdict import write_verdict
-from ddicoco_bench.reporting.views import SCHEMA, Viewable, plain
-from ddicoco_bench.reporting.wording import heading, sources_text
-from ddicoco_bench.scoring.comparison import Differences, shared_layout
-from ddicoco_bench.scoring.ranking import Ranking, rank_models
-from ddicoco_bench.scoring.result import Grades
-from ddicoco_bench.scoring.scorer import Grader
+from ddicoco_bench.reporting.views import Viewable
+from ddicoco_bench.reporting.wording import either, heading, readings_text
+from ddicoco_bench.scoring.comparison import TwoModels
+from ddicoco_bench.scoring.options import ScoringOptions
+from ddicoco_bench.scoring.plan import ALL
+from ddicoco_bench.scoring.ranking import RankedModels
+from ddicoco_bench.scoring.result import Grades, SharedLayout
+
+_SHARED_CONTEXT = ("benchmark", "complete", "synthetic")
 
 
 class Result(Viewable, Grades):
     """What `score` returns. Print it, or leave it at the end of a notebook cell.
 
     Its attributes are the keys of its JSON, and each estimate has a `value`, `low` and `high`. Like the
-    other results, it has `verdict`, `to_dict`, `to_json`, `to_frame`, `to_csv`, `to_markdown` and `to_latex`.
+    other results, it has `answers`, `caveats`, `verdict`, `to_dict`, `to_json`, `to_frame`, `to_csv`,
+    `to_markdown`, `to_latex` and `to_text(details=True)`.
     """
 
-    @property
-    def verdict(self) -> list[str]:
-        return write_verdict(self)
+    @cached_property
+    def caveats(self) -> list[Caveat]:
+        return caveats_of({self.name: self})
+
+    @cached_property
+    def answers(self) -> list[Answer]:
+        return result_answers(self, self.caveats)
 
     def groups_frame(self) -> pd.DataFrame:
-        """One row a group, with its counts, AUC, sensitivity and specificity."""
+        """One row a group, with its counts and each metric."""
         return frames.keyed_frame("group", self.groups)
 
     def gaps_frame(self) -> pd.DataFrame:
@@ -62,10 +71,13 @@ class Result(Viewable, Grades):
         return self.groups_frame()
 
     def opening(self) -> list[str]:
-        return [heading(self), sources_text(self.sources, self.notes)]
+        return [heading(self), *readings_text({self.name: self})]
 
-    def tables(self, *, whole: bool = False) -> dict[str, TextTable]:
-        return result_tables(self, whole=whole)
+    def summary(self) -> TextTable:
+        return tables.summary_table(self)
+
+    def tables(self) -> dict[str, TextTable]:
+        return tables.result_tables(self)
 
     def frames(self) -> dict[str, pd.DataFrame]:
         diagnoses = frames.keyed_frame("number", {str(n): d for n, d in enumerate(self.details.diagnoses)})
@@ -83,12 +95,26 @@ class Result(Viewable, Grades):
         return {key: getattr(self, key) for key in ("benchmark", "track", "runs", "complete", "synthetic")}
 
 
-class Comparison(Viewable, Differences):
-    """What `compare` returns. `groups` and the gaps hold A minus B; `a` and `b` hold each model's own."""
+class Comparison(Viewable, TwoModels):
+    """What `compare` returns.
+
+    `groups`, `changes` and the gaps hold A minus B. `a` and `b` hold each model's own AUCs and gaps, and
+    `results` their two whole results.
+    """
+
+    results: tuple[Result, Result]
 
     @property
-    def verdict(self) -> list[str]:
-        return comparison_verdict(self)
+    def models(self) -> dict[str, Result]:
+        return dict(zip("AB", self.results, strict=True))
+
+    @cached_property
+    def caveats(self) -> list[Caveat]:
+        return comparison_caveats(self)
+
+    @cached_property
+    def answers(self) -> list[Answer]:
+        return comparison_answers(self, self.caveats)
 
     def groups_frame(self) -> pd.DataFrame:
         """One row a group, with each model's AUC and their difference."""
@@ -104,58 +130,60 @@ class Comparison(Viewable, Differences):
         return self.groups_frame()
 
     def opening(self) -> list[str]:
-        return comparison_opening(self)
+        a, b = (f"{result.name} ({result.track})" for result in self.results)
+        return [f"{self.benchmark}: A is {a}, and B is {b}", *readings_text(self.models)]
 
-    def tables(self, *, whole: bool = False) -> dict[str, TextTable]:
-        return comparison_tables(self)
+    def summary(self) -> TextTable:
+        return model_tables.summary_table(self.models)
+
+    def tables(self) -> dict[str, TextTable]:
+        return {"errors": self.summary(), **model_tables.comparison_tables(self)}
 
     def frames(self) -> dict[str, pd.DataFrame]:
         return {"groups": self.groups_frame(), **frames.gap_frames(self)}
 
     def inputs(self) -> list[Path]:
-        return [*self.a.model.predictions.files, *self.b.model.predictions.files]
+        return [file for result in self.results for file in result.inputs()]
 
     def context(self) -> dict[str, object]:
-        return {key: getattr(self, key) for key in ("benchmark", "complete", "synthetic")}
+        return {key: getattr(self, key) for key in _SHARED_CONTEXT}
 
 
-class ModelTable(Viewable, Ranking):
+class ModelTable(Viewable, RankedModels):
     """What `table` returns. `models`, `standings` and `differences` are keyed by the models' names."""
 
     models: Mapping[str, Result]
 
-    @property
-    def verdict(self) -> list[str]:
-        return ranking_verdict(self)
+    @cached_property
+    def caveats(self) -> list[Caveat]:
+        return caveats_of(self.models)
+
+    @cached_property
+    def answers(self) -> list[Answer]:
+        return table_answers(self, self.caveats)
 
     def to_frame(self) -> pd.DataFrame:
         """One row a model."""
         return frames.models_frame(self)
 
     def differences_frame(self) -> pd.DataFrame:
-        """One row for each model's difference from the reference, in overall AUC and in each gap."""
+        """One row for each model's difference from the reference, overall and in each gap."""
         return frames.differences_frame(self)
-
-    def to_dict(self) -> dict[str, Any]:
-        ranking = {"standings": self.standings, "reference": self.reference, "differences": self.differences}
-        models = {name: result.to_dict() for name, result in self.models.items()}
-        return {
-            "schema": SCHEMA,
-            "verdict": self.verdict,
-            **self.context(),
-            **plain(ranking),
-            "models": models,
-        }
 
     def to_json(self) -> str:
         # Python indents JSON several times more slowly than it writes it, and no one reads this much.
         return json.dumps(self.to_dict(), allow_nan=False)
 
     def opening(self) -> list[str]:
-        return ranking_opening(self)
+        tracks = either(sorted({result.track for result in self.models.values()}), "and")
+        sizes = f"{count(len(self.models), 'model')}, {count(self.first.groups[ALL].n, 'image')}"
+        return [f"{self.first.benchmark}: track {tracks}, {sizes}", *readings_text(self.models)]
 
-    def tables(self, *, whole: bool = False) -> dict[str, TextTable]:
-        return ranking_tables(self, whole=whole)
+    def summary(self) -> TextTable:
+        return model_tables.summary_table(self.models)
+
+    def tables(self) -> dict[str, TextTable]:
+        return model_tables.ranking_tables(self)
 
     def frames(self) -> dict[str, pd.DataFrame]:
         return {"models": self.to_frame(), "differences": self.differences_frame()}
@@ -164,20 +192,10 @@ class ModelTable(Viewable, Ranking):
         return [file for result in self.models.values() for file in result.inputs()]
 
     def context(self) -> dict[str, object]:
-        return {key: getattr(self.first, key) for key in ("benchmark", "complete", "synthetic")}
+        return {key: getattr(self.first, key) for key in _SHARED_CONTEXT}
 
 
-def tabulate(
-    models: Sequence[Predictions],
-    reference: str | None = None,
-    thresholds: Sequence[float | None] | None = None,
-    by: str | Sequence[str] = (),
-    cross: bool = False,
-) -> ModelTable:
-    """Grade models with distinct names on the images that they share, and rank them."""
-    grader = Grader(shared_layout(models, by, cross))
-    results = {
-        model.name: Result(**vars(grader.grade(model, threshold)))
-        for model, threshold in zip(models, thresholds or [None] * len(models), strict=True)
-    }
-    return ModelTable(**vars(rank_models(results, reference)))
+def results_together(models: Sequence[Predictions], options: Sequence[ScoringOptions]) -> list[Result]:
+    """Each model with its own options, on the images that all score, in every group that any asks for."""
+    layout = SharedLayout.of(models, ScoringOptions.with_groups_of(options))
+    return [Result.of(model, own, layout) for model, own in zip(models, options, strict=True)]

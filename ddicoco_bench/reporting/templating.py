@@ -4,7 +4,7 @@ from urllib.parse import quote
 
 from jinja2 import Environment, PackageLoader, StrictUndefined, select_autoescape
 
-from ddicoco_bench.reporting.text_table import markdown_text, two_lines
+from ddicoco_bench.reporting.text_table import markdown_text
 
 
 def render(package: str, template: str, **values: object) -> str:
@@ -19,7 +19,6 @@ def render(package: str, template: str, **values: object) -> str:
     )
     environment.filters |= {
         "text": markdown_text,
-        "two_lines": two_lines,
         "address": lambda url: quote(url, safe=":/?#@!+,;=%&"),
     }
     return environment.get_template(template).render(values)

@@ -14,5 +14,5 @@ def wrap(text: str, first: str = "", rest: str = "") -> str:
     )
 
 
-def bullets(sentences: Iterable[str]) -> str:
-    return "\n".join(wrap(sentence, "* ", "  ") for sentence in sentences)
+def bullets(sentences: Iterable[str], mark: str = "*") -> str:
+    return "\n".join(wrap(sentence, f"{mark} ", "  ") for sentence in sentences)

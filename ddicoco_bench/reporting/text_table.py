@@ -2,8 +2,9 @@
 
 import re
 import textwrap
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 from ddicoco_bench.errors import printable
 from ddicoco_bench.files.outputs import signature
@@ -24,32 +25,61 @@ _LATEX = str.maketrans(
 
 
 @dataclass(frozen=True)
+class Cell:
+    """Its parts stay apart, since each view sets them in its own way."""
+
+    value: str
+    limits: tuple[str, ...] = ()
+    remark: str = ""
+    reason: str | None = None  # Why there is no value.
+
+    @classmethod
+    def of(cls, content: object, remark: str = "") -> Cell:
+        if not isinstance(content, Interval):
+            return content if isinstance(content, Cell) else cls(str(content))
+        if content.value is None:
+            return cls("n/a", reason=content.reason)
+        value, *limits = content.texts
+        return cls(value, tuple(limits), remark)
+
+    @property
+    def rest(self) -> str:
+        return f"({' to '.join(self.limits)}) {self.remark}".strip() if self.limits else ""
+
+    def __str__(self) -> str:
+        return f"{self.value} {self.rest}".strip()
+
+
+@dataclass(frozen=True)
 class TextTable:
     title: str  # It heads the first column.
     header: list[str]
-    rows: list[list[str]]
+    rows: Sequence[Sequence[object]]  # Each has a name, and then texts, intervals or cells.
     note: str = ""
 
-    def columns(self, start: int, stop: int) -> "TextTable":
+    @cached_property
+    def body(self) -> list[tuple[str, list[Cell]]]:
+        return [(str(name), list(map(Cell.of, cells))) for name, *cells in self.rows]
+
+    @property
+    def texts(self) -> list[list[str]]:
+        """With the header."""
+        return [[self.title, *self.header], *([name, *map(str, cells)] for name, cells in self.body)]
+
+    @property
+    def footnote(self) -> str:
+        """The note, with why any cells have no value."""
+        reasons = dict.fromkeys(cell.reason for _, cells in self.body for cell in cells if cell.reason)
+        return f"{self.note} n/a: {'; '.join(reasons)}.".strip() if reasons else self.note
+
+    def columns(self, start: int, stop: int) -> TextTable:
         """The names, with some of the other columns."""
         rows = [[name, *cells[start:stop]] for name, *cells in self.rows]
         return replace(self, header=self.header[start:stop], rows=rows)
 
     @property
     def widths(self) -> list[int]:
-        return [max(map(len, column)) for column in zip([self.title, *self.header], *self.rows, strict=True)]
-
-
-def with_reasons(note: str, intervals: Iterable[Interval]) -> str:
-    """A table's note, with why its n/a cells are so."""
-    reasons = dict.fromkeys(interval.reason for interval in intervals if interval.reason)
-    return f"{note} n/a: {'; '.join(reasons)}.".strip() if reasons else note
-
-
-def two_lines(cell: str) -> tuple[str, str]:
-    """A cell's value, and its interval or whatever else follows in brackets."""
-    value, bracket, rest = cell.partition(" (")
-    return value, bracket.strip() + rest
+        return [max(map(len, column)) for column in zip(*self.texts, strict=True)]
 
 
 def table_text(table: TextTable) -> str:
@@ -65,13 +95,11 @@ def table_text(table: TextTable) -> str:
         if start == 0 or with_next > WIDTH:
             blocks.insert(0, _block_text(table.columns(start, stop)))
             stop = start
-    return "\n".join(filter(None, ["\n\n".join(blocks), wrap(table.note)]))
+    return "\n".join(filter(None, ["\n\n".join(blocks), wrap(table.footnote)]))
 
 
 def _block_text(table: TextTable) -> str:
-    grid = [
-        [" ".join(printable(c).split()) for c in row] for row in [[table.title, *table.header], *table.rows]
-    ]
+    grid = [[" ".join(printable(c).split()) for c in row] for row in table.texts]
     name_width, *widths = (max(map(len, column)) for column in zip(*grid, strict=True))
     gutter = 2 if name_width + sum(widths) + 2 * len(widths) <= WIDTH else 1
     name_width = min(name_width, max(WIDTH - sum(widths) - gutter * len(widths), MIN_NAME_WIDTH))
@@ -95,22 +123,20 @@ def markdown_table(table: TextTable, names: Iterable[str] | None = None, *, stac
     """`names` is Markdown for the first column, in place of its text. A wide table's cells are stacked."""
     is_wide = stacked or len(_interval_columns(table)) > INTERVALS_ACROSS
 
-    def cell(text: str) -> str:
-        value, rest = map(markdown_text, two_lines(text))
-        return (
-            f"{value}<br><sub>{rest.replace(' to ', '&nbsp;to&nbsp;')}</sub>"
-            if is_wide and rest
-            else markdown_text(text)
-        )
+    def text(cell: Cell) -> str:
+        if not (is_wide and cell.limits):
+            return markdown_text(cell)
+        rest = f"({'&nbsp;to&nbsp;'.join(cell.limits)}) {markdown_text(cell.remark)}".strip()
+        return f"{markdown_text(cell.value)}<br><sub>{rest}</sub>"
 
     names = (markdown_text(row[0]) for row in table.rows) if names is None else names
     grid = [
         list(map(markdown_text, [table.title, *table.header])),
         ["---", *["--:"] * len(table.header)],
-        *([name, *map(cell, row[1:])] for name, row in zip(names, table.rows, strict=True)),
+        *([name, *map(text, cells)] for name, (_, cells) in zip(names, table.body, strict=True)),
     ]
     lines = "\n".join(f"| {' | '.join(row)} |" for row in grid)
-    return f"{lines}\n\n{markdown_text(table.note)}".rstrip()
+    return f"{lines}\n\n{markdown_text(table.footnote)}".rstrip()
 
 
 def latex_table(table: TextTable, label: str) -> str:
@@ -123,7 +149,7 @@ def latex_table(table: TextTable, label: str) -> str:
         f"% {signature('table')}",
         r"\begin{table}",
         r"\centering\footnotesize\setlength{\tabcolsep}{3pt}",
-        rf"\caption{{{_latex(table.note or table.title)}}}",
+        rf"\caption{{{_latex(table.footnote or table.title)}}}",
         rf"\label{{tab:{label.replace('_', '-')}}}",
         r"\smallskip",
         "\n\n\\medskip\n".join(blocks),
@@ -133,8 +159,8 @@ def latex_table(table: TextTable, label: str) -> str:
 
 
 def _interval_columns(table: TextTable) -> list[int]:
-    columns = zip(*(cells for _, *cells in table.rows), strict=True)
-    return [index for index, cells in enumerate(columns) if any(two_lines(cell)[1] for cell in cells)]
+    columns = zip(*(cells for _, cells in table.body), strict=True)
+    return [index for index, cells in enumerate(columns) if any(cell.limits for cell in cells)]
 
 
 def _tabular(table: TextTable) -> str:
@@ -146,14 +172,13 @@ def _tabular(table: TextTable) -> str:
             return " ".join(lines)
         return r"\begin{tabular}[t]{@{}r@{}}" + r"\\".join(lines) + r"\end{tabular}"
 
-    def number(text: str) -> str:
-        value, rest = two_lines(text)
-        limits, bracket, remark = rest.replace(" to ", ", ", 1).partition(")")
-        small = (part for part in (limits + bracket, remark.strip()) if part)
-        return joined([_latex(value), *(rf"{{\scriptsize {_latex(part)}}}" for part in small)])
+    def number(cell: Cell) -> str:
+        small = filter(None, [f"({', '.join(cell.limits)})" if cell.limits else "", cell.remark])
+        return joined([_latex(cell.value), *(rf"{{\scriptsize {_latex(part)}}}" for part in small)])
 
     header = [_latex(table.title), *(joined(list(map(_latex, textwrap.wrap(t, 14)))) for t in table.header)]
-    rows = [[r"\raggedright " * is_wide + _latex(name), *map(number, cells)] for name, *cells in table.rows]
+    ragged = r"\raggedright " if is_wide else ""
+    rows = [[ragged + _latex(name), *map(number, cells)] for name, cells in table.body]
     first, *others = (" & ".join(row) + r" \\" for row in [header, *rows])
     body = ("\n\\addlinespace[2pt]\n" if is_wide else "\n").join(others)
     names = r"p{0.2\linewidth}" if is_wide else "l"

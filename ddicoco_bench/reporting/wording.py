@@ -7,15 +7,14 @@ from ddicoco_bench.caveats import FINDER_TESTED
 from ddicoco_bench.errors import count, some
 from ddicoco_bench.predictions.file import Source
 from ddicoco_bench.scoring.factors import FactorResult
-from ddicoco_bench.scoring.model import Metric, Threshold
 from ddicoco_bench.scoring.plan import ALL
 from ddicoco_bench.scoring.result import Grades
-from ddicoco_bench.stats.values import Difference, Interval
+from ddicoco_bench.scoring.thresholds import Threshold
+from ddicoco_bench.stats.values import Interval
 
 SYNTHETIC = "SYNTHETIC: this benchmark is drawn, and says nothing about DDI or any patient."
 TRACK_NAMES = {"ood": "out of distribution", "finetune": "fine-tuned, mean of the folds"}
-METRIC_NAMES: dict[Metric, str] = {"auc": "AUC", "sensitivity": "sensitivity", "specificity": "specificity"}
-TOPICS: dict[Metric, str] = {"auc": "AUC", "sensitivity": "missed cancers", "specificity": "false alarms"}
+NAMES_SHOWN = 4
 _FORMULAS = {"released": "the released DDI-CoCo formula", "wcag": "the WCAG ratio"}
 
 
@@ -24,19 +23,37 @@ def p_text(p: float | None) -> str:
 
 
 def value_text(interval: Interval) -> str:
-    if interval.value is None:
-        return "n/a"
-    return format(interval.value, "+.3f" if isinstance(interval, Difference) else ".3f")
+    return "n/a" if interval.value is None else interval.texts[0]
 
 
-def gap_text(gap: Difference, metric: Metric, with_limits: bool = True) -> str:
-    """A gap in a sentence about errors says that its sign is that of the metric."""
-    text = str(gap) if with_limits else value_text(gap)
-    return f"{text} in {metric}" if with_limits and metric != "auc" else text
+def sentence(text: str) -> str:
+    return text[:1].upper() + text[1:]
 
 
-def size_text(size: float, metric: Metric) -> str:
-    return f"{size:.2f}" if metric == "auc" else f"{100 * size:.0f} points"
+def names_text(names: Sequence[str], total: int | None = None) -> str:
+    """Some of `total` models."""
+    if len(names) == total != 2:
+        return "it" if total == 1 else f"all {total} models"
+    return either(names, "and") if len(names) <= NAMES_SHOWN else some(names, shown=NAMES_SHOWN - 1)
+
+
+def subject_text(names: Sequence[str], total: int) -> str:
+    """As `names_text`, to start a sentence. A name keeps its own case."""
+    text = names_text(names, total)
+    return sentence(text) if len(names) == total != 2 else text
+
+
+def diagnosis_text(name: str) -> str:
+    return name.replace("-", " ").replace("_", " ")
+
+
+def provisional_text(context: Mapping[str, object]) -> str:
+    """For a table or a figure that travels without its result."""
+    warnings = {
+        "Synthetic, not DDI.": context.get("synthetic"),
+        "Incomplete.": context.get("complete") is False,
+    }
+    return " ".join(warning for warning, applies in warnings.items() if applies)
 
 
 def amount(mean_count: float) -> str:
@@ -56,14 +73,6 @@ def adjective(factor: FactorResult) -> str:
 def heading(result: Grades) -> str:
     sizes = f"{count(result.runs, 'run')}, {count(result.groups[ALL].n, 'image')}"
     return f"{result.benchmark}: track {result.track} ({TRACK_NAMES[result.track]}), {sizes}"
-
-
-def training_noise_text(runs: int, is_covered: bool) -> str:
-    if is_covered:
-        return f"Intervals cover both the choice of images and the training noise that {runs} runs show."
-    if runs == 1:
-        return "One run: training noise is not included."
-    return "Two runs are too few to measure training noise: they are taken as fixed, and it is not included."
 
 
 def measure_text(measure: ContrastMeasure | None) -> str:
@@ -87,7 +96,7 @@ def left_out_text(result: Grades, factor: FactorResult) -> str:
     )
     return (
         f"{factor.name} leaves out {count(factor.left_out, 'image')} "
-        f"({'; '.join(parts + [shares] * bool(shares))})."
+        f"({'; '.join(filter(None, [*parts, shares]))})."
     )
 
 
@@ -105,11 +114,33 @@ def sources_text(sources: Sequence[Source], notes: Sequence[str]) -> str:
     return " ".join([f"Read {some(readings)}.", *notes])
 
 
-def threshold_text(threshold: Threshold) -> str:
+def readings_text(models: Mapping[str, Grades]) -> list[str]:
+    """How each model was read, and what was not used. What holds for all of them names none."""
+    by_text: dict[str, list[str]] = {}
+    for name, result in models.items():
+        for text in (sources_text(result.sources, ()), *result.notes):
+            by_text.setdefault(text, []).append(name)
+    texts = (
+        text if len(names) == len(models) else f"{names_text(names)}: {text}"
+        for text, names in by_text.items()
+    )
+    return [" ".join(texts)]
+
+
+def thresholds_text(models: Mapping[str, Grades]) -> str:
+    by_rule: dict[str, list[str]] = {}
+    for name, result in models.items():
+        by_rule.setdefault(_threshold_text(result.threshold, is_alone=len(models) == 1), []).append(name)
+    if len(by_rule) == 1:
+        return sentence(next(iter(by_rule)))
+    return " ".join(f"For {either(names, 'and')}, {rule}" for rule, names in by_rule.items())
+
+
+def _threshold_text(threshold: Threshold, *, is_alone: bool) -> str:
     if threshold.rule == "answers":
-        return "An answer of yes counts as malignant."
+        return "an answer of yes counts as malignant."
     if threshold.rule == "given":
-        return f"Malignant at a score of {threshold.values[0]:g} or more, as given."
+        return f"a score of {threshold.values[0]:g} or more counts as malignant, as given."
     values = [value for value in threshold.values if value is not None]
-    which = f"The threshold, {values[0]:.4g}," if len(values) == 1 else "Each model's threshold"
-    return f"{which} is fitted on the test set, for 90% sensitivity overall. Intervals take it as fixed."
+    which = f"the threshold, {values[0]:.4g}," if is_alone and len(values) == 1 else "each threshold"
+    return f"{which} is fitted on the test set for 90% sensitivity."

@@ -6,6 +6,7 @@ import numpy as np
 
 from ddicoco_bench.scoring.layout import Layout
 from ddicoco_bench.scoring.measures import Measure
+from ddicoco_bench.scoring.metrics import AUC
 from ddicoco_bench.scoring.model import ScoredModel
 from ddicoco_bench.scoring.plan import ALL
 from ddicoco_bench.stats.rates import Rates, rate_group, reliability_curve
@@ -43,14 +44,14 @@ class CalibrationLayout:
 
     def __init__(self, layout: Layout) -> None:
         self._layout, sample = layout, layout.sample
-        groups = {key: group for key, group in layout.plan.groups.items() if group.is_reported}
-        reasons = {key: layout.auc.reasons[key] for key in groups}
+        groups = layout.plan.reported_groups
+        reasons = {key: layout.measure(AUC).reasons[key] for key in groups}
         averages = [rate_group(sample, group.members) for key, group in groups.items() if not reasons[key]]
         everyone = np.ones(len(sample.labels), bool)
         self._means = Measure(Rates(averages, are_binary=False), groups, reasons, everyone)
         shares = Measure(Rates(averages), groups, reasons, everyone)
         self._observed = shares.intervals(shares.estimator.estimate([sample.labels]))
-        self._gaps = {key: gap for key, gap in layout.plan.gaps.items() if gap.kind in ("primary", "level")}
+        self._gaps = layout.plan.main_gaps
 
     def calibration(self, model: ScoredModel) -> Calibration | None:
         """None unless every score lies between 0 and 1, and they are more than yes and no."""

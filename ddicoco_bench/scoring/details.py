@@ -1,4 +1,4 @@
-"""The further statistics that a report shows: curves, AUC along the contrast scale, and diagnoses."""
+"""The further statistics that a report shows: curves, and the AUC along the contrast scale."""
 
 from dataclasses import dataclass
 
@@ -6,19 +6,20 @@ import numpy as np
 import pandas as pd
 
 from ddicoco_bench.benchmark.factors import CONTRAST
+from ddicoco_bench.scoring.diagnoses import Diagnosis
 from ddicoco_bench.scoring.layout import Layout
-from ddicoco_bench.scoring.measures import MIN_IMAGES, auc_measure, rate_measure
+from ddicoco_bench.scoring.measures import auc_measure
+from ddicoco_bench.scoring.metrics import AUC
 from ddicoco_bench.scoring.model import ScoredModel
-from ddicoco_bench.scoring.plan import GroupPlan
+from ddicoco_bench.scoring.plan import numbered_groups
 from ddicoco_bench.stats.auc import roc_curve
-from ddicoco_bench.stats.sample import Flags, Floats, Members
+from ddicoco_bench.stats.sample import Flags, Floats
 from ddicoco_bench.stats.trend import Trend
 from ddicoco_bench.stats.values import Difference, Interval
 
 FALSE_POSITIVE_RATES = np.linspace(0, 1, 201)
 BANDS = 5
 HISTOGRAM_BINS = 20
-MAX_DIAGNOSES = 25
 
 
 @dataclass(frozen=True)
@@ -26,15 +27,6 @@ class Band:
     low: float
     high: float
     auc: Interval
-
-
-@dataclass(frozen=True)
-class Diagnosis:
-    name: str
-    malignant: bool
-    n: int
-    correct: Interval  # At the result's threshold.
-    auc: Interval  # Against all images of the other class.
 
 
 @dataclass(frozen=True)
@@ -63,13 +55,7 @@ class DetailLayout:
         self._histogram = _histogram(layout, contrast)
         bands = _bands(contrast)
         self._spans = [(float(contrast[band].min()), float(contrast[band].max())) for band in bands]
-        self._band_aucs = auc_measure(sample, _numbered(bands))
-
-        self._diagnoses = _diagnoses(layout)
-        beside_other_class = [own | (sample.labels != malignant) for _, malignant, own in self._diagnoses]
-        self._diagnosis_aucs = auc_measure(sample, _numbered(beside_other_class))
-        alone = _numbered([own for _, _, own in self._diagnoses])
-        self._diagnosis_rates = rate_measure(sample, alone, layout.judged, "such")
+        self._band_aucs = auc_measure(sample, numbered_groups(bands))
 
     def trend(self, model: ScoredModel) -> Difference | None:
         if self._trend is None:
@@ -79,43 +65,25 @@ class DetailLayout:
         value, low, high, p, detectable = np.ravel(self._trend.test(model.runs)).tolist()
         return Difference(value, low, high, p=p, detectable=detectable, n=self._trend.images)
 
-    def details(self, model: ScoredModel) -> Details:
-        band_aucs, aucs = (
-            measure.intervals(measure.estimator.estimate(model.rankings)).values()
-            for measure in (self._band_aucs, self._diagnosis_aucs)
-        )
-        rates = self._diagnosis_rates.intervals(self._diagnosis_rates.estimator.estimate(model.is_right))
-        return Details(
-            self._roc_curves(model),
-            [Band(*span, auc) for span, auc in zip(self._spans, band_aucs, strict=True)],
-            self._histogram,
-            [
-                Diagnosis(name, malignant, int(own.sum()), rate, auc)
-                for (name, malignant, own), rate, auc in zip(
-                    self._diagnoses, rates.values(), aucs, strict=True
-                )
-            ],
-            self._run_aucs(model),
-        )
+    def details(self, model: ScoredModel, diagnoses: list[Diagnosis]) -> Details:
+        aucs = self._band_aucs.intervals(self._band_aucs.estimator.estimate(model.outcomes.rankings))
+        bands = [Band(*span, auc) for span, auc in zip(self._spans, aucs.values(), strict=True)]
+        return Details(self._roc_curves(model), bands, self._histogram, diagnoses, self._run_aucs(model))
 
     def _run_aucs(self, model: ScoredModel) -> dict[str, list[float]]:
-        if (each_run := model.estimates["auc"].each_run) is None:
+        if (each_run := model.estimates(AUC).each_run) is None:
             return {}
-        index, groups = self._layout.auc.index, self._layout.plan.groups
+        index, groups = self._layout.measure(AUC).index, self._layout.plan.groups
         return {key: each_run[:, at].tolist() for key, at in index.items() if groups[key].is_reported}
 
     def _roc_curves(self, model: ScoredModel) -> dict[str, list[float]]:
-        measure, curves = self._layout.auc, {}
+        measure, curves = self._layout.measure(AUC), {}
         for key in self._layout.primary_groups:
             if key in measure.index:
                 group = measure.estimator.groups[measure.index[key]]
                 each_run = [roc_curve(group, scores, FALSE_POSITIVE_RATES) for scores in model.runs]
                 curves[key] = np.mean(each_run, axis=0).round(4).tolist()
         return curves
-
-
-def _numbered(groups: list[Flags]) -> dict[str, GroupPlan]:
-    return {str(n): GroupPlan("", {}, Members(own.nonzero()[0])) for n, own in enumerate(groups)}
 
 
 def _grouped_contrast(table: pd.DataFrame) -> Floats:
@@ -145,27 +113,3 @@ def _histogram(layout: Layout, contrast: Floats) -> Histogram | None:
     others = [key for key in layout.primary_groups if CONTRAST.key not in groups[key].levels]
     by_class = {"benign": counts(~labels), "malignant": counts(labels)}
     return Histogram(edges.tolist(), by_class, {key: counts(groups[key].members.rows) for key in others})
-
-
-def _diagnoses(layout: Layout) -> list[tuple[str, bool, Flags]]:
-    """The commonest diagnoses of each class, then its other images: name, class and images."""
-    if not layout.diagnosis_names:
-        return []
-    labels = layout.sample.labels
-    sizes = (
-        pd.DataFrame({"label": labels, "code": layout.diagnoses})
-        .query("code >= 0")
-        .groupby(["label", "code"])
-        .size()
-    )
-    common = sizes[sizes >= MIN_IMAGES].nlargest(MAX_DIAGNOSES).index.tolist()
-    found = []
-    for malignant in (True, False):
-        rest = labels == malignant
-        for code in (code for label, code in common if label == malignant):
-            own = rest & (layout.diagnoses == code)
-            found.append((layout.diagnosis_names[code], malignant, own))
-            rest = rest & ~own
-        if rest.any():
-            found.append(("(all others)", malignant, rest))
-    return found

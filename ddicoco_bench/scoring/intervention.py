@@ -1,42 +1,50 @@
 """How a model's scores change when the same lesions are edited. Every change is paired, run by run."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import Any, Literal, Self
 
 import numpy as np
 
-from ddicoco_bench.benchmark.table import Benchmark
-from ddicoco_bench.errors import InputError, some
-from ddicoco_bench.predictions.runs import Predictions
-from ddicoco_bench.scoring.measures import Measure, rate_measure
+from ddicoco_bench.scoring.measures import rate_measure
+from ddicoco_bench.scoring.metrics import CONCERNS, SENSITIVITY, SPECIFICITY, Metric, Outcomes
 from ddicoco_bench.scoring.model import ScoredModel
 from ddicoco_bench.scoring.plan import ALL
 from ddicoco_bench.scoring.result import Grades
-from ddicoco_bench.scoring.scorer import grade
 from ddicoco_bench.stats.estimates import Estimates
-from ddicoco_bench.stats.intervals import holm
-from ddicoco_bench.stats.rates import threshold_setters
-from ddicoco_bench.stats.sample import Flags, Floats
-from ddicoco_bench.stats.values import Gap, Interval
+from ddicoco_bench.stats.sample import Floats
+from ddicoco_bench.stats.values import Gap, Interval, holm_adjusted
 
-ORIGINAL, BOOST, DARKEN, SHAM = "original", "boost", "darken", "sham"
-FADES = {BOOST: -0.5, "fade=0.25": 0.25, "fade=0.5": 0.5, "fade=0.75": 0.75}
-VERSIONS = (ORIGINAL, *FADES, DARKEN, SHAM)
 ON_TARGET = 0.05
 # The sham has moved the model if it is shown to change the AUC by this much, or changes this share of calls.
 SHAM_AUC, SHAM_CALLS = 0.005, 0.05
 
 
+@dataclass(frozen=True)
+class EditPlan:
+    """What scoring knows of an edit. `contrast/edits.py` declares them."""
+
+    key: str
+    role: Literal["test", "control", "sham"]
+    told: str  # As the subject of a sentence.
+    control: str | None = None  # The edit that reaches the same contrast in another way.
+
+
 @dataclass(frozen=True, eq=False)
 class Responses:
-    """The first axis is `VERSIONS`, and the last is the benchmark's images, with NaN for those left out."""
+    """The first axis is the original and then each edit. The last is the images, with NaN if left out."""
 
+    edits: Sequence[EditPlan]
     scores: Floats  # Its middle axis is the runs.
     intended: Floats
     reached: Floats
-    reasons: dict[int, str]
+    reasons: dict[int, str]  # By row. They name no file.
+
+    @property
+    def scored(self) -> np.ndarray:
+        return np.asarray(np.isfinite(self.scores).all(axis=(0, 1)))
 
 
 @dataclass(frozen=True)
@@ -47,19 +55,28 @@ class Effect:
     auc_change: Gap
     sensitivity_change: Gap
     specificity_change: Gap
+    missed: float  # After the edit, as are `false_alarms`.
+    false_alarms: float
     newly_missed: Interval  # The share of cancers that were caught, and are now missed.
     new_false_alarms: Interval  # The share of benign lesions that were cleared, and are now not.
     newly_missed_count: float
     new_false_alarm_count: float
+    newly_caught_count: float
+    newly_cleared_count: float
+
+    def change_in(self, metric: Metric) -> Gap:
+        return getattr(self, f"{metric.key}_change")
 
 
 @dataclass(frozen=True)
-class Edit(Effect):
-    """Its own fields are for all images. Their `p_holm` is adjusted over the edits, but for the sham."""
+class EditEffect(Effect):
+    """Its own fields are for all images. A test's `p_holm` is adjusted over the tests."""
 
     on_target: float  # The share of images within 5% of the contrast that the edit aimed for.
     calls_changed: float
     groups: dict[str, Effect]
+    plan: EditPlan
+    borne_out: list[str] = field(default_factory=list)  # The metrics in which its control shows the same.
 
 
 @dataclass(frozen=True)
@@ -67,109 +84,140 @@ class Effects:
     found_masks: bool
     left_out: dict[str, int]  # The images that could not be edited, by reason.
     contrast: Interval  # The mean before any edit.
-    edits: dict[str, Edit]
+    edits: dict[str, EditEffect]
     is_reliable: bool
-    unedited: Grades = field(repr=False)
+    unedited: Grades
     files: Sequence[Path] = field(default=(), repr=False)  # The images, masks and models that were read.
 
+    @classmethod
+    def of(
+        cls, responses: Responses, unedited: Grades, *, found_masks: bool = False, files: Sequence[Path] = ()
+    ) -> Self:
+        """`unedited` is the result of the responses' first version."""
+        before, layout = unedited.model, unedited.model.layout
+        everyone = np.ones(len(layout.rows), bool)
+        means = rate_measure(layout.sample, layout.plan.reported_groups, everyone, "edited", are_binary=False)
 
-def measure_effects(
-    responses: Responses,
-    benchmark: Benchmark,
-    *,
-    track: str,
-    name: str,
-    found_masks: bool,
-    threshold: float | None,
-    by: str | Sequence[str],
-) -> Effects:
-    left_out = dict(sorted(Counter(why.partition(":")[0] for why in responses.reasons.values()).items()))
-    scored = np.asarray(np.isfinite(responses.scores).all(axis=(0, 1)))
-    if not scored.any():
-        raise InputError(f"No image could be edited: {some(left_out)}.")
-    versions = [
-        Predictions(benchmark, track, scored, scores[:, scored], (), name) for scores in responses.scores
-    ]
-    unedited = grade(versions[0], threshold, by)
-    before, layout = unedited.model, unedited.model.layout
-    reported = {key: group for key, group in layout.plan.groups.items() if group.is_reported}
-    means = rate_measure(layout.sample, reported, np.ones(len(layout.rows), bool), "edited", are_binary=False)
+        def mean_contrasts(version: int) -> dict[str, Interval]:
+            tests = means.differences(means.estimator.estimate([responses.reached[version, layout.rows]]))
+            return {
+                key: Interval(test.value, test.low, test.high, test.reason) for key, test in tests.items()
+            }
 
-    def mean_contrasts(version: int) -> dict[str, Interval]:
-        tests = means.differences(means.estimator.estimate([responses.reached[version, layout.rows]]))
-        return {key: Interval(test.value, test.low, test.high, test.reason) for key, test in tests.items()}
-
-    edits = {}
-    for number, edit_name in enumerate(VERSIONS[1:], 1):
-        after = ScoredModel(versions[number], layout, like=before)
-        groups = _effects(before, after, mean_contrasts(number))
-        error = responses.reached[number, layout.rows] / responses.intended[number, layout.rows] - 1
-        edits[edit_name] = Edit(
-            **vars(groups[ALL]),
-            on_target=float(np.mean(np.abs(error) <= ON_TARGET)),
-            calls_changed=float(np.mean(after.called != before.called)),
-            groups=groups,
+        edits = {}
+        for version, plan in enumerate(responses.edits, 1):
+            predictions = replace(before.predictions, runs=responses.scores[version][:, layout.scored])
+            after = ScoredModel(predictions, layout, before.options, at=before.threshold)
+            groups = _effect_fields(before, after, mean_contrasts(version))
+            error = responses.reached[version, layout.rows] / responses.intended[version, layout.rows] - 1
+            edits[plan.key] = EditEffect(
+                **groups[ALL],
+                on_target=float(np.mean(np.abs(error) <= ON_TARGET)),
+                calls_changed=float(np.mean(after.outcomes.called != before.outcomes.called)),
+                groups={key: Effect(**fields) for key, fields in groups.items()},
+                plan=plan,
+            )
+        edits = _adjusted(edits)
+        return cls(
+            found_masks=found_masks,
+            left_out=dict(sorted(Counter(responses.reasons.values()).items())),
+            contrast=mean_contrasts(0)[ALL],
+            edits={key: _beside_control(edit, edits) for key, edit in edits.items()},
+            is_reliable=not any(_has_moved(edit) for edit in edits.values() if edit.plan.role == "sham"),
+            unedited=unedited,
+            files=files,
         )
-    sham = edits[SHAM]
-    has_moved = sham.auc_change.is_shown and abs(sham.auc_change.value or 0) >= SHAM_AUC
-    is_reliable = not has_moved and sham.calls_changed < SHAM_CALLS
-    return Effects(found_masks, left_out, mean_contrasts(0)[ALL], _adjusted(edits), is_reliable, unedited)
+
+    def with_role(self, role: str) -> list[EditEffect]:
+        return [edit for edit in self.edits.values() if edit.plan.role == role]
 
 
-def _effects(before: ScoredModel, after: ScoredModel, contrasts: dict[str, Interval]) -> dict[str, Effect]:
+def _effect_fields(
+    before: ScoredModel, after: ScoredModel, contrasts: dict[str, Interval]
+) -> dict[str, dict[str, Any]]:
+    """For each group, the fields of its `Effect`."""
     layout, labels = before.layout, before.layout.sample.labels
-
-    def change(measure: Measure, edited: Sequence, original: Sequence) -> dict[str, Gap]:
-        estimator = measure.estimator
-        runs = zip(map(estimator.one_run, edited), map(estimator.one_run, original), strict=True)
-        differences = measure.differences(Estimates.of_changes(estimator.design, runs))
-        return {
-            key: Gap(**vars(each), name=layout.plan.groups[key].name, kind="edit")
-            for key, each in differences.items()
-        }
-
-    def count(images: Flags, key: str) -> float:
-        return round(float(images[:, layout.plan.groups[key].members.rows].sum(axis=1).mean()), 6)
-
-    auc = change(layout.auc, after.rankings, before.rankings)
-    rates = (layout.sensitivity, layout.specificity)
-    sensitivity, specificity = (change(rate, list(after.is_right), list(before.is_right)) for rate in rates)
-    if before.threshold.rule == "fitted":
-        # The cancer that sets a threshold is only just caught, so mere noise loses it half of the time.
-        setters = threshold_setters(layout.sample, before.runs, before.called)
-        spared = change(layout.sensitivity, list(after.is_right | setters), list(before.is_right))
-        sensitivity = {key: _allowing_for(gap, spared[key]) for key, gap in sensitivity.items()}
-    newly_wrong = before.is_right & ~after.is_right
-    missed, alarms = (rate.intervals(rate.estimator.estimate(newly_wrong)) for rate in rates)
-    return {
-        key: Effect(
-            contrasts[key],
-            auc[key],
-            sensitivity[key],
-            specificity[key],
-            missed[key],
-            alarms[key],
-            count(newly_wrong & labels, key),
-            count(newly_wrong & ~labels, key),
+    changes = {f"{metric.key}_change": _change(metric, before, after.outcomes) for metric in CONCERNS}
+    if before.threshold.is_fitted:
+        # The cancer that sets a threshold is only just caught, so the least fall in its score loses it.
+        spared = _change(
+            SENSITIVITY, before, replace(after.outcomes, called=after.outcomes.called | before.setters)
         )
-        for key in auc
+        changes["sensitivity_change"] = {
+            key: _allowing_for(seen, spared[key]) for key, seen in changes["sensitivity_change"].items()
+        }
+    was_right, is_right = before.outcomes.is_right, after.outcomes.is_right
+    turned_wrong, turned_right = was_right & ~is_right, is_right & ~was_right
+    shares = {
+        name: measure.intervals(measure.estimator.estimate(turned_wrong))
+        for name, measure in (
+            ("newly_missed", layout.measure(SENSITIVITY)),
+            ("new_false_alarms", layout.measure(SPECIFICITY)),
+        )
     }
+    estimates: dict[str, Mapping[str, Interval]] = {"contrast": contrasts, **changes, **shares}
+    benign = ~labels & layout.judged
+    counted = {
+        "missed": ~is_right & labels,
+        "false_alarms": ~is_right & benign,
+        "newly_missed_count": turned_wrong & labels,
+        "new_false_alarm_count": turned_wrong & benign,
+        "newly_caught_count": turned_right & labels,
+        "newly_cleared_count": turned_right & benign,
+    }
+    return {
+        key: {name: by_group[key] for name, by_group in estimates.items()}
+        | {
+            name: round(float(own[:, group.members.rows].sum(axis=1).mean()), 6)
+            for name, own in counted.items()
+        }
+        for key, group in layout.plan.reported_groups.items()
+    }
+
+
+def _change(metric: Metric, before: ScoredModel, after: Outcomes) -> dict[str, Gap]:
+    measure = before.measure(metric)
+    estimator = measure.estimator
+    edited, original = (map(estimator.one_run, metric.runs(each)) for each in (after, before.outcomes))
+    differences = measure.differences(
+        Estimates.of_changes(estimator.design, zip(edited, original, strict=True))
+    )
+    return {key: each.named(measure.groups[key].name, "edit") for key, each in differences.items()}
 
 
 def _allowing_for(seen: Gap, other: Gap) -> Gap:
     """The value that was seen, with an interval and a test that hold under either way of counting."""
     if seen.p is None or other.p is None:
         return seen
-    limits = [limit for limit in (seen.low, seen.high, other.low, other.high) if limit is not None]
     is_same_sign = (seen.value or 0) * (other.value or 0) > 0
-    p = max(seen.p, other.p) if is_same_sign else 1.0
-    return replace(seen, low=min(limits), high=max(limits), p=p)
+    return replace(seen.widened_to(other), p=max(seen.p, other.p) if is_same_sign else 1.0)
 
 
-def _adjusted(edits: dict[str, Edit]) -> dict[str, Edit]:
-    edits = dict(edits)
-    for measure in ("auc_change", "sensitivity_change", "specificity_change"):
-        changes = {name: getattr(edit, measure) for name, edit in edits.items() if name != SHAM}
-        for name, p in holm({name: gap.p for name, gap in changes.items() if gap.p is not None}).items():
-            edits[name] = replace(edits[name], **{measure: replace(changes[name], p_holm=p)})
+def _adjusted(edits: dict[str, EditEffect]) -> dict[str, EditEffect]:
+    edits, tests = dict(edits), [key for key, edit in edits.items() if edit.plan.role == "test"]
+    for metric in CONCERNS:
+        for key, change in holm_adjusted({key: edits[key].change_in(metric) for key in tests}).items():
+            adjusted: dict[str, Any] = {f"{metric.key}_change": change}
+            edits[key] = replace(edits[key], **adjusted)
     return edits
+
+
+def _beside_control(edit: EditEffect, edits: dict[str, EditEffect]) -> EditEffect:
+    if edit.plan.control is None:
+        return edit
+    control = edits[edit.plan.control]
+    return replace(
+        edit, borne_out=[m.key for m in CONCERNS if _agree(edit.change_in(m), control.change_in(m))]
+    )
+
+
+def _agree(change: Gap, control: Gap) -> bool:
+    """Both are shown, the same way, and the control's is not clearly the smaller part of the change."""
+    if not (change.direction and change.direction == control.direction):
+        return False
+    return max(abs(control.low or 0), abs(control.high or 0)) >= abs(change.value or 0) / 2
+
+
+def _has_moved(sham: EditEffect) -> bool:
+    moves_auc = sham.auc_change.is_shown and abs(sham.auc_change.value or 0) >= SHAM_AUC
+    return moves_auc or sham.calls_changed >= SHAM_CALLS

@@ -3,7 +3,6 @@
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from typing import Generic, TypeVar
 
 import numpy as np
 
@@ -16,20 +15,18 @@ from ddicoco_bench.stats.intervals import (
     any_difference,
     gap_tests,
     growth_to_detect,
-    holm,
     limits,
     paired_tests,
 )
 from ddicoco_bench.stats.rates import Rates, rate_group
 from ddicoco_bench.stats.sample import Flags, Sample
-from ddicoco_bench.stats.values import Difference, Gap, Interval
+from ddicoco_bench.stats.values import Difference, Gap, Interval, holm_adjusted
 
 MIN_IMAGES = 10
 SMALL_GAP = 0.05
-Estimator = TypeVar("Estimator", Aucs, Rates)
 
 
-class Measure(Generic[Estimator]):
+class Measure[Estimator: (Aucs, Rates)]:
     """`estimator` holds the groups whose reason is None, in order. The others cannot be scored."""
 
     def __init__(
@@ -43,7 +40,7 @@ class Measure(Generic[Estimator]):
         self.groups, self.reasons = groups, reasons
         self.index = {key: index for index, key in enumerate(key for key in reasons if not reasons[key])}
         self.images = {key: int(np.count_nonzero(counted[g.members.rows])) for key, g in groups.items()}
-        self._total = len(counted)
+        self._counted = counted
 
     def intervals(self, estimates: Estimates) -> dict[str, Interval]:
         rows = np.transpose(limits(estimates)).tolist()
@@ -52,14 +49,12 @@ class Measure(Generic[Estimator]):
             for key, reason in self.reasons.items()
         }
 
-    def differences(self, paired: Estimates, keys: Sequence[str] | None = None) -> dict[str, Difference]:
+    def differences(self, paired: Estimates) -> dict[str, Difference]:
         """Tests that each group's estimate, such as one model minus another, is zero."""
-        tests = _rows(paired_tests(paired, np.eye(len(self.index))))
+        tests = dict(zip(self.index, _rows(paired_tests(paired, np.eye(len(self.index)))), strict=True))
         return {
-            key: Difference(reason=self.reasons[key], n=self.images[key])
-            if self.reasons[key]
-            else Difference(**tests[self.index[key]], n=self.images[key])
-            for key in keys or self.reasons
+            key: Difference(**tests.get(key, {}), reason=reason, n=self.images[key])
+            for key, reason in self.reasons.items()
             if self.groups[key].is_reported
         }
 
@@ -77,12 +72,16 @@ class Measure(Generic[Estimator]):
                 continue
             sums = self._sums([plans[key] for key in keys])
             tests = test(estimates, sums)
-            needed = self._total * growth_to_detect(estimates, sums, tests, SMALL_GAP)
+            needed = len(self._counted) * growth_to_detect(estimates, sums, tests, SMALL_GAP)
             for row, (key, numbers) in enumerate(zip(keys, _rows(tests), strict=True)):
                 is_stated = plans[key].kind == "primary" and math.isfinite(needed[row])
                 images = math.ceil(needed[row]) if is_stated else None
                 gaps[key] = replace(gaps[key], **numbers, images_needed=images)
         return _adjusted(gaps, plans)
+
+    def withheld(self, reason: str) -> Measure[Rates]:
+        """The same groups, none of which can be scored."""
+        return Measure(Rates([]), self.groups, dict.fromkeys(self.groups, reason), self._counted)
 
     def any_difference(self, estimates: Estimates, keys: Sequence[str]) -> float | None:
         """The p-value that those of the groups that can be scored are all equal."""
@@ -152,11 +151,8 @@ def _rows(tests: Tests) -> list[dict]:
 
 
 def _adjusted(gaps: dict[str, Gap], plans: Mapping[str, GapPlan]) -> dict[str, Gap]:
-    families: dict[str, dict[str, float]] = {}
+    families: dict[str, dict[str, Gap]] = {}
     for key, gap in gaps.items():
-        if (family := plans[key].family) and gap.p is not None:
-            families.setdefault(family, {})[key] = gap.p
-    adjusted = {
-        key: replace(gaps[key], p_holm=p) for own in families.values() for key, p in holm(own).items()
-    }
-    return gaps | adjusted
+        if family := plans[key].family:
+            families.setdefault(family, {})[key] = gap
+    return gaps | {key: gap for family in families.values() for key, gap in holm_adjusted(family).items()}

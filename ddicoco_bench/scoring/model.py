@@ -1,85 +1,101 @@
 """One model's runs on a layout: its calls at the threshold, and its estimates in every group."""
 
-import math
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import replace
 from functools import cached_property
-from numbers import Real
-from typing import Literal
 
 import numpy as np
 
-from ddicoco_bench.errors import InputError
 from ddicoco_bench.predictions.runs import Predictions
 from ddicoco_bench.scoring.layout import Layout
 from ddicoco_bench.scoring.measures import Measure
+from ddicoco_bench.scoring.metrics import SPECIFICITY, Metric, Outcomes
+from ddicoco_bench.scoring.options import ScoringOptions
+from ddicoco_bench.scoring.thresholds import (
+    TARGET_SENSITIVITY,
+    TOO_FEW_TO_FIT,
+    Threshold,
+    choose_threshold,
+    is_too_few_to_fit,
+)
 from ddicoco_bench.stats.auc import Ranking
 from ddicoco_bench.stats.estimates import MIN_RUNS_FOR_TRAINING_NOISE, Estimates
-from ddicoco_bench.stats.rates import called_positive, fit_thresholds
-from ddicoco_bench.stats.sample import Floats
-from ddicoco_bench.stats.values import Gap
-
-Metric = Literal["auc", "sensitivity", "specificity"]
-METRICS: tuple[Metric, ...] = ("auc", "sensitivity", "specificity")
-
-
-@dataclass(frozen=True)
-class Threshold:
-    """`rule` is `given`, `answers` (yes is malignant) or `fitted` (to 90% sensitivity, on the test set)."""
-
-    rule: str
-    values: list[float | None]  # One, unless fitted: then one a run and fold.
+from ddicoco_bench.stats.sample import Flags
+from ddicoco_bench.stats.thresholds import RatesAtTarget, called_positive, threshold_setters
+from ddicoco_bench.stats.values import Gap, Interval
 
 
 class ScoredModel:
     def __init__(
-        self,
-        predictions: Predictions,
-        layout: Layout,
-        threshold: float | None = None,
-        *,
-        like: "ScoredModel | None" = None,
+        self, predictions: Predictions, layout: Layout, options: ScoringOptions, at: Threshold | None = None
     ) -> None:
-        """With `like`, its thresholds are used."""
-        self.predictions, self.layout = predictions, layout
+        """`at` is another model's threshold, to be used in place of its own."""
+        self.predictions, self.layout, self.options = predictions, layout, options
         self.runs = predictions.runs[:, predictions.scored.cumsum()[layout.rows] - 1]
         sample = layout.sample
-        self.rankings = [Ranking(scores, sample.labels, sample.folds) for scores in self.runs]
-        self._calling: tuple[Threshold, Floats] = like._calling if like else self._thresholds(threshold)
-        self.threshold, thresholds = self._calling
-        self.called = called_positive(sample, self.runs, thresholds)  # Runs by images.
-        self.is_right = self.called == sample.labels
+        self.threshold = at or choose_threshold(predictions, self.runs, sample, options)
+        self.outcomes = Outcomes(
+            sample.labels,
+            [Ranking(scores, sample.labels, sample.folds) for scores in self.runs],
+            called_positive(sample, self.runs, self.threshold.by_run_and_fold),
+        )
         # For each image, the share of runs that call it wrongly.
-        self.errors = 1 - self.is_right.mean(axis=0)
+        self.errors = 1 - self.outcomes.is_right.mean(axis=0)
         self.covers_training_noise = len(self.runs) >= MIN_RUNS_FOR_TRAINING_NOISE
+        self.is_fitted_on_too_few = self.threshold.is_fitted and is_too_few_to_fit(sample)
+        self._estimates: dict[Metric, Estimates] = {}
 
-    @cached_property
-    def estimates(self) -> dict[Metric, Estimates]:
-        return {
-            "auc": self.layout.auc.estimator.estimate(self.rankings),
-            "sensitivity": self.layout.sensitivity.estimator.estimate(self.is_right),
-            "specificity": self.layout.specificity.estimator.estimate(self.is_right),
-        }
+    def withholds(self, metric: Metric) -> bool:
+        return self.is_fitted_on_too_few and metric.rests_on_misses
+
+    @property
+    def withheld_rate(self) -> Interval | None:
+        """What stands in place of a share of cancers that cannot be given."""
+        return Interval(reason=TOO_FEW_TO_FIT) if self.is_fitted_on_too_few else None
 
     def measure(self, metric: Metric) -> Measure:
-        return getattr(self.layout, metric)
+        measure = self.layout.measure(metric)
+        return measure.withheld(TOO_FEW_TO_FIT) if self.withholds(metric) else measure
+
+    def estimates(self, metric: Metric) -> Estimates:
+        if metric not in self._estimates:
+            self._estimates[metric] = self.measure(metric).estimator.estimate(metric.runs(self.outcomes))
+        return self._estimates[metric]
+
+    def intervals(self, metric: Metric) -> dict[str, Interval]:
+        """A fold's threshold only just catches one cancer, and most new ones like it would be missed.
+
+        Wilson's interval has room for one such cancer. With one in each fold, the limits must allow for them.
+        """
+        measure = self.measure(metric)
+        seen = measure.intervals(self.estimates(metric))
+        if not (
+            metric.rests_on_misses and self.threshold.is_fitted and self.layout.sample.fold_numbers.any()
+        ):
+            return seen
+        stricter = replace(self.outcomes, called=self.outcomes.called & ~self.setters)
+        allowing = measure.intervals(measure.estimator.estimate(metric.runs(stricter)))
+        return {key: interval.widened_to(allowing[key]) for key, interval in seen.items()}
 
     def gaps(self, metric: Metric) -> dict[str, Gap]:
-        return self.measure(metric).gaps(self.estimates[metric], self.layout.plan.gaps)
+        return self.measure(metric).gaps(self.estimates(metric), self.layout.gap_plans(metric))
+
+    @cached_property
+    def setters(self) -> Flags:
+        return threshold_setters(self.layout.sample, self.runs, self.outcomes.called)
+
+    @cached_property
+    def specificity_at_target(self) -> Estimates:
+        """With the noise of the fitted threshold, which two models do not share."""
+        groups = self.layout.measure(SPECIFICITY).estimator.groups
+        return RatesAtTarget(self.layout.sample, groups, TARGET_SENSITIVITY).estimate(self.runs)
+
+    def errors_among(self, images: Flags | np.ndarray) -> float:
+        """How many of the images are called wrongly, as the mean over runs."""
+        return round(float(self.errors[images].sum()), 6)
 
     def missed_among(self, diagnoses: Collection[str]) -> tuple[float, int]:
-        """How many cancers with these diagnoses are missed, as the mean over runs, and how many there are."""
+        """How many cancers with these diagnoses are missed, and how many there are."""
         codes = [code for code, name in enumerate(self.layout.diagnosis_names) if name in diagnoses]
         cancers = np.isin(self.layout.diagnoses, codes) & self.layout.sample.labels
-        return round(float(self.errors[cancers].sum()), 6), int(cancers.sum())
-
-    def _thresholds(self, given: float | None) -> tuple[Threshold, Floats]:
-        """The rule, and the thresholds as runs by folds."""
-        if given is not None and not (isinstance(given, Real) and math.isfinite(given)):
-            raise InputError(f"The threshold must be a finite number, not {given!r}.")
-        fitted = fit_thresholds(self.layout.sample, self.runs)
-        if given is None and not self.predictions.is_answers:
-            values = [None if math.isnan(value) else value for value in fitted.ravel().tolist()]
-            return Threshold("fitted", values), fitted
-        rule = Threshold("answers", [0.5]) if given is None else Threshold("given", [float(given)])
-        return rule, np.full(fitted.shape, rule.values[0])
+        return self.errors_among(cancers), int(cancers.sum())

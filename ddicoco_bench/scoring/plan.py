@@ -9,7 +9,7 @@ import numpy as np
 
 from ddicoco_bench.benchmark.factors import Factor
 from ddicoco_bench.benchmark.grouping import Grouping
-from ddicoco_bench.stats.sample import Members, Rows, at_pooled_mix
+from ddicoco_bench.stats.sample import Flags, Members, Rows, at_pooled_mix
 
 ALL = "all"
 GapKind = Literal["primary", "equal_mix", "restated", "shift", "within", "interaction", "level"]
@@ -56,6 +56,11 @@ class GapPlan:
         return (*self.plus, *self.minus)
 
 
+def numbered_groups(images: Sequence[Flags]) -> dict[str, GroupPlan]:
+    """Groups that belong to no factor."""
+    return {str(number): GroupPlan("", {}, Members(own.nonzero()[0])) for number, own in enumerate(images)}
+
+
 class Plan:
     """The groups and gaps of some groupings.
 
@@ -86,6 +91,15 @@ class Plan:
                 for other in primary if cross else ():
                     self._add_cells(grouping, other)
                     self._add_within(other.factor, grouping.factor, (grouping.factor, other.factor))
+
+    @property
+    def reported_groups(self) -> dict[str, GroupPlan]:
+        return {key: group for key, group in self.groups.items() if group.is_reported}
+
+    @property
+    def main_gaps(self) -> dict[str, GapPlan]:
+        """Those between a factor's own groups."""
+        return {key: gap for key, gap in self.gaps.items() if gap.kind in ("primary", "level")}
 
     def level_keys(self, factor: Factor) -> list[str]:
         """The keys of the factor's groups that hold an image."""

@@ -1,20 +1,17 @@
 """Many models on the same images: their order, their ties, and each one's differences from a reference."""
 
 import math
-from collections.abc import Mapping
-from dataclasses import dataclass, replace
-from typing import TypeVar
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Self
 
 from ddicoco_bench.errors import InputError, some
-from ddicoco_bench.scoring.comparison import overall_p, paired_estimates
-from ddicoco_bench.scoring.model import METRICS, ScoredModel
+from ddicoco_bench.scoring.metrics import GAP_METRICS
+from ddicoco_bench.scoring.pairing import Paired, overall_p
 from ddicoco_bench.scoring.plan import ALL
-from ddicoco_bench.scoring.result import Gaps, Grades
+from ddicoco_bench.scoring.result import Grades
 from ddicoco_bench.stats.estimates import ALPHA
-from ddicoco_bench.stats.intervals import holm
-from ddicoco_bench.stats.values import Difference
-
-Tested = TypeVar("Tested", bound=Difference)
+from ddicoco_bench.stats.values import Difference, holm_adjusted
 
 
 @dataclass(frozen=True)
@@ -25,32 +22,33 @@ class Standing:
 
 
 @dataclass(frozen=True)
-class Change(Gaps):
-    """A model minus the reference. Each `p_holm` is adjusted over the models."""
-
-    auc: Difference
-
-
-@dataclass(frozen=True)
-class Ranking:
+class RankedModels:
     models: Mapping[str, Grades]  # In the order given.
     standings: dict[str, Standing]
     reference: str
-    differences: dict[str, Change]  # For every other model.
+    differences: dict[str, Paired]  # Each other model minus the reference, adjusted over the models.
+
+    @classmethod
+    def of(cls, models: Mapping[str, Grades], reference: str | None = None) -> Self:
+        """The models must share one layout. The reference is the first, unless it is named."""
+        reference = next(iter(models)) if reference is None else reference
+        if reference not in models:
+            raise InputError(f"The reference {reference!r} is none of the models: {some(models)}.")
+        standings = _standings(models)
+        differences = {
+            name: Paired.between(result.model, models[reference].model, every_gap=False)
+            for name, result in models.items()
+            if name != reference
+        }
+        for metric in GAP_METRICS if differences else ():
+            _adjust_over_models([paired.gaps_in(metric) for paired in differences.values()])
+            _adjust_over_models([paired.changes[metric.key] for paired in differences.values()])
+        return cls(models, standings, reference, differences)
 
     @property
     def first(self) -> Grades:
         """For what all the models share, such as their groups."""
         return next(iter(self.models.values()))
-
-
-def rank_models(models: Mapping[str, Grades], reference: str | None = None) -> Ranking:
-    """The models must share one layout. The reference is the first, unless it is named."""
-    reference = next(iter(models)) if reference is None else reference
-    if reference not in models:
-        raise InputError(f"The reference {reference!r} is none of the models: {some(models)}.")
-    others = {name: result.model for name, result in models.items() if name != reference}
-    return Ranking(models, _standings(models), reference, _changes(others, models[reference].model))
 
 
 def _standings(models: Mapping[str, Grades]) -> dict[str, Standing]:
@@ -68,22 +66,8 @@ def _standings(models: Mapping[str, Grades]) -> dict[str, Standing]:
     return standings
 
 
-def _changes(models: Mapping[str, ScoredModel], reference: ScoredModel) -> dict[str, Change]:
-    layout = reference.layout
-    plans = {key: plan for key, plan in layout.plan.gaps.items() if plan.kind in ("primary", "level")}
-    paired = {name: paired_estimates(model, reference) for name, model in models.items()}
-    aucs = _adjusted({name: layout.auc.differences(paired[name]["auc"], [ALL])[ALL] for name in models})
-    changes = {name: Change({}, {}, {}, auc) for name, auc in aucs.items()}
-    for metric in METRICS:
-        gaps = {
-            name: reference.measure(metric).gaps(paired[name][metric], plans, paired=True) for name in models
-        }
-        for key in plans:
-            for name, gap in _adjusted({name: own[key] for name, own in gaps.items()}).items():
-                changes[name].gaps_in(metric)[key] = gap
-    return changes
-
-
-def _adjusted(by_model: dict[str, Tested]) -> dict[str, Tested]:
-    adjusted = holm({name: tested.p for name, tested in by_model.items() if tested.p is not None})
-    return {name: replace(tested, p_holm=adjusted.get(name)) for name, tested in by_model.items()}
+def _adjust_over_models[Tested: Difference](by_model: Sequence[dict[str, Tested]]) -> None:
+    for key in by_model[0]:
+        family = holm_adjusted({number: tests[key] for number, tests in enumerate(by_model)})
+        for number, test in family.items():
+            by_model[number][key] = test

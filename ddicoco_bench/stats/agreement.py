@@ -43,5 +43,5 @@ def cohens_kappa(x: np.ndarray, y: np.ndarray) -> Interval:
     expected = np.where(x, y.mean(), 1 - y.mean()) + np.where(y, x.mean(), 1 - x.mean())
     variance = np.var((x == y) - (1 - kappa) * expected) / len(x)
     size = disagreement * (1 - disagreement) / variance if variance > 1e-20 else len(x)
-    down, up = wilson_distance(disagreement, np.array(size), np.array(Z), np.array([1, -1])) / by_chance
+    down, up = wilson_distance(disagreement, np.array(size), np.array(Z), np.array([1.0, -1.0])) / by_chance
     return Interval(float(kappa), float(max(kappa - down, -1)), float(min(kappa + up, 1)))

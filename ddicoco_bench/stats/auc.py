@@ -97,7 +97,7 @@ def auc_group(sample: Sample, members: Members) -> AucGroup:
         )
         return AucGroup(negative, positive, _trials(negative, positive))
 
-    folds = np.zeros(len(sample.labels), np.intp) if sample.folds is None else sample.folds
+    folds = sample.fold_numbers
     # Folds count equally, unless weights make one hold more than its share of a reweighted group.
     importance = np.ones(folds.max() + 1)
     for rows in (negatives, positives):
@@ -156,7 +156,7 @@ def _share_below(side: ClassSide, steps: Rows, other_steps: Rows, step_count: in
     before_step = np.zeros(step_count + 1, on_step.dtype)
     np.add.accumulate(on_step, out=before_step[1:])
     below_and_up_to = before_step.take(other_steps) + before_step[1:].take(other_steps)
-    return below_and_up_to / (2.0 * len(steps) if side.within_block is None else 2.0)
+    return np.divide(below_and_up_to, 2 * len(steps) if side.within_block is None else 2, dtype=float)
 
 
 def _trials(negative: ClassSide, positive: ClassSide, blocks: int = 1) -> float:

@@ -15,8 +15,6 @@ import numpy as np
 
 from ddicoco_bench.stats.sample import Floats, Rows, Sample
 
-FEW_PATIENTS = 10
-
 
 class PlainAverage:
     """Images count equally, in one stratum. `WeightedAverage` gives the same, and is slower."""
@@ -36,8 +34,7 @@ class PlainAverage:
             concentration = int(sizes.sum()) / images**2
             self._gained_shares = _gain(sizes / images, concentration) / images
         self.is_measurable = self.patient_count > 1
-        noise = concentration * (1 + 1 / max(self.patient_count - 1, 1))
-        self.variance_noise = _beyond_allowance(noise, self.patient_count)
+        self.variance_noise = concentration * (1 + 1 / max(self.patient_count - 1, 1))
 
     def mean_and_influence(self, values: Floats) -> tuple[float, Floats]:
         mean = float(np.add.reduce(values)) / len(values)
@@ -74,8 +71,7 @@ class WeightedAverage:
 
         # Satterthwaite's approximation under the working variances, as Bell and McCaffrey use it.
         variance_shares = unit_variance / unit_variance.sum()
-        noise = variance_shares**2 @ (1 + 1 / np.maximum(neighbours, 1))
-        self.variance_noise = _beyond_allowance(float(noise), self.patient_count)
+        self.variance_noise = float(variance_shares**2 @ (1 + 1 / np.maximum(neighbours, 1)))
 
     def mean_and_influence(self, values: Floats) -> tuple[float, Floats]:
         stratum_means = np.bincount(self._strata, self._within_stratum * values)
@@ -102,8 +98,3 @@ def _gain(leverage: Floats, concentration: np.ndarray | float) -> Floats:
     1 - 2h + sum(h^2): for n equal units, the usual (n - 1) / n.
     """
     return (1 + 1e-12 + concentration - 2 * leverage) ** -0.5
-
-
-def _beyond_allowance(noise: float, patients: int) -> float:
-    """DeLong's and Wilson's intervals already hold under the noise of many equal patients."""
-    return max(noise - 1 / (patients - 1), 0) if patients >= FEW_PATIENTS else noise

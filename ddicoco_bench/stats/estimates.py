@@ -18,6 +18,7 @@ from ddicoco_bench.stats.sample import Floats
 ALPHA = 0.05
 # The spread of two runs says too little about a third: an interval that covered it would be useless.
 MIN_RUNS_FOR_TRAINING_NOISE = 3
+FEW_PATIENTS = 10
 _CELLS_AT_ONCE = 2**20
 
 Influence = list[Floats]  # For each average of a design, one entry for each of its images.
@@ -36,11 +37,17 @@ class Design:
         self._averages = [part for own in parts for part in own]
         self._patients = [(index, part.patients) for index, own in enumerate(parts) for part in own]
         self._patient_count = max((int(patients[-1]) + 1 for _, patients in self._patients), default=0)
-        self._working_variance = np.array([sum(part.working_variance for part in own) for own in parts])
-        self._noise = np.array([sum(p.working_variance**2 * p.variance_noise for p in own) for own in parts])
+        self.working_variance = np.array([sum(part.working_variance for part in own) for own in parts])
+        self._noise = np.array([sum(map(self._excess_noise, own)) for own in parts])
 
     def __len__(self) -> int:
         return len(self.trials)
+
+    def _excess_noise(self, average: Average) -> float:
+        """DeLong's interval already holds under the noise of many equal patients, and Wilson's of images."""
+        units = len(average.rows) if self.are_rates else average.patient_count
+        allowed = 1 / (units - 1) if average.patient_count >= FEW_PATIENTS else 0
+        return average.working_variance**2 * max(average.variance_noise - allowed, 0)
 
     def covariance(self, influence: Influence) -> Floats:
         """I I', where I is estimates by patients. It is laid out a few patients at a time, to save memory."""
@@ -68,7 +75,7 @@ class Design:
 
     def freedom(self, sums: Floats) -> Floats:
         """Each sum's degrees of freedom over patients: infinite, unless they are few or uneven."""
-        return _ratio((sums**2 @ self._working_variance) ** 2, sums**4 @ self._noise).clip(1)
+        return _ratio((sums**2 @ self.working_variance) ** 2, sums**4 @ self._noise).clip(1)
 
 
 class TrainingNoise(NamedTuple):
@@ -89,7 +96,7 @@ class Estimates:
     each_run: Floats | None = None  # Runs by estimates, if there are several runs.
 
     @classmethod
-    def over_runs(cls, design: Design, runs: Iterable[tuple[Floats, Influence]]) -> "Estimates":
+    def over_runs(cls, design: Design, runs: Iterable[tuple[Floats, Influence]]) -> Estimates:
         """Combine each run's values and influence, as Obuchowski and Rockette combine readers."""
         runs = iter(runs)
         first_values, total = next(runs)
@@ -115,7 +122,7 @@ class Estimates:
     @classmethod
     def of_changes(
         cls, design: Design, runs: Iterable[tuple[tuple[Floats, Influence], tuple[Floats, Influence]]]
-    ) -> "Estimates":
+    ) -> Estimates:
         """After minus before, where each run is scored both ways. What the two share of its noise cancels."""
         changes = (
             (after - before, [ours - theirs for ours, theirs in zip(new, old, strict=True)])
@@ -123,7 +130,7 @@ class Estimates:
         )
         return cls.over_runs(design, changes)
 
-    def minus(self, other: "Estimates") -> "Estimates":
+    def minus(self, other: Estimates) -> Estimates:
         """Paired differences from a model that was trained apart, and scored under the same design."""
         influence = [ours - theirs for ours, theirs in zip(self.influence, other.influence, strict=True)]
         return Estimates(

@@ -1,6 +1,7 @@
 """95% intervals and two-sided tests for estimates and their weighted sums. Nothing is resampled."""
 
 from collections.abc import Callable
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -125,13 +126,6 @@ def growth_to_detect(estimates: Estimates, sums: Floats, tests: Tests, size: flo
     return np.divide((error**2 - training).clip(0), room, out=np.full(len(sums), np.inf), where=room > 0)
 
 
-def holm(p_values: dict[str, float]) -> dict[str, float]:
-    adjusted, highest = {}, 0.0
-    for rank, key in enumerate(sorted(p_values, key=p_values.__getitem__)):
-        adjusted[key] = highest = min(max(highest, p_values[key] * (len(p_values) - rank)), 1.0)
-    return adjusted
-
-
 def wilson_distance(rate: Floats, size: Floats, critical: Floats, direction: Floats) -> Floats:
     """How far Wilson's upper (direction 1) or lower (-1) limit lies from a rate in `size` trials."""
     pull = critical**2 / size
@@ -165,6 +159,18 @@ class _Reach:
         unseen = (sums**2 * np.maximum(least**2 - distance**2, 0)).sum(axis=1)
         return np.sqrt(self.estimates.variance(sums * distance / self.error) + unseen)
 
+    @cached_property
+    def most_trials(self) -> Floats:
+        """One for each patient while no error has been seen, rising to one for each image as errors are.
+
+        A few errors cannot show whether errors cluster within patients. Many can, and the variance has it.
+        """
+        design, values = self.estimates.design, self.estimates.values
+        patients, images = design.trials, 1 / design.working_variance
+        errors_seen = np.minimum(images * np.minimum(values, 1 - values), patients)
+        correlation = 1 / (1 + errors_seen)
+        return images / (1 + (images / patients - 1) * correlation)
+
     def both_ways(self, sums: Floats, critical: Floats) -> Floats:
         """The distances to the lower limits, and to the upper."""
         return self(np.concatenate([-sums, sums]), np.concatenate([critical, critical])).reshape(2, -1)
@@ -177,9 +183,12 @@ class _Reach:
         return np.abs(limit - self.inside), room * critical**2 / (self.estimates.design.trials + critical**2)
 
     def _rate_distances(self, critical: Floats, direction: Floats) -> tuple[Floats, Floats]:
-        """As for AUCs. The least is Wilson's for the group's patients, times the runs' worth."""
-        values, trials = self.estimates.values, self.estimates.design.trials
+        """As for AUCs. The least is Wilson's for the most trials that the group can be worth."""
+        values, trials = self.estimates.values, self.most_trials
         size = self.binomial_variance / self.error**2
         most = np.where(self.varies, trials * self.estimates.independent_runs, trials)
         seen, least = (wilson_distance(values, n, critical, direction) for n in (size, most))
-        return seen, least
+        # Wilson's takes the variance to follow from the rate. Where patients have many images, it does not.
+        design = self.estimates.design
+        clustered_share = 1 - design.trials * design.working_variance
+        return np.maximum(seen, clustered_share * critical * self.error), least

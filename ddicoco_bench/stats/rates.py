@@ -1,4 +1,4 @@
-"""Shares of images that are called rightly, at a threshold that all groups share."""
+"""Shares of images, such as those that are called rightly."""
 
 import math
 from collections.abc import Iterable, Sequence
@@ -8,34 +8,6 @@ import numpy as np
 from ddicoco_bench.stats.averages import Average, average_over
 from ddicoco_bench.stats.estimates import Design, Estimates, Influence
 from ddicoco_bench.stats.sample import Flags, Floats, Members, Sample
-
-TARGET_SENSITIVITY_PERCENT = 90
-
-
-def fit_thresholds(sample: Sample, runs: Floats) -> Floats:
-    """Runs by folds: each model's highest threshold that catches 90% of its positives; NaN without any."""
-    folds = np.zeros(len(sample.labels), np.intp) if sample.folds is None else sample.folds
-    thresholds = np.full((len(runs), folds.max() + 1), np.nan)
-    for fold in np.unique(folds[sample.labels]):
-        positives = runs[:, sample.labels & (folds == fold)]
-        missed = positives.shape[1] * (100 - TARGET_SENSITIVITY_PERCENT) // 100
-        thresholds[:, fold] = np.partition(positives, missed, axis=1)[:, missed]
-    return thresholds
-
-
-def called_positive(sample: Sample, runs: Floats, thresholds: Floats) -> Flags:
-    """Runs by images. A score at the threshold is called positive."""
-    return runs >= (thresholds if sample.folds is None else thresholds[:, sample.folds])
-
-
-def threshold_setters(sample: Sample, runs: Floats, called: Flags) -> Flags:
-    """Runs by images: the one positive of each fold whose score a fitted threshold was put at."""
-    folds = np.zeros(len(sample.labels), np.intp) if sample.folds is None else sample.folds
-    setters = np.zeros(runs.shape, bool)
-    for fold in np.unique(folds[sample.labels]):
-        is_caught = called & sample.labels & (folds == fold)
-        setters[np.arange(len(runs)), np.where(is_caught, runs, np.inf).argmin(axis=1)] = True
-    return setters
 
 
 def rate_group(sample: Sample, members: Members) -> Average:
@@ -73,5 +45,5 @@ class Rates:
             rate, of_images = group.mean_and_influence(outcomes.take(group.rows).astype(float))
             rates.append(rate)
             # Wilson's interval is built on p(1 - p) / n, not on the unbiased variance with n - 1.
-            influence.append(of_images * math.sqrt(1 - self.design.are_rates / group.patient_count))
+            influence.append(of_images * math.sqrt(1 - self.design.are_rates / len(group.rows)))
         return np.round(rates, 14), influence

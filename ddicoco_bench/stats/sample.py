@@ -24,6 +24,11 @@ class Sample:
             raise ValueError("The images must be in the order of their patients.")
 
     @cached_property
+    def fold_numbers(self) -> Rows:
+        """Without folds, all images are in fold 0."""
+        return np.zeros(len(self.labels), np.intp) if self.folds is None else self.folds
+
+    @cached_property
     def is_independent(self) -> bool:
         """Whether every image is a patient of its own."""
         return not (self.patients[1:] == self.patients[:-1]).any()
@@ -41,7 +46,7 @@ class Members:
     weights: Floats | None = None
     strata: Rows | None = None
 
-    def among(self, chosen: Flags) -> "Members":
+    def among(self, chosen: Flags) -> Members:
         return Members(self.rows.compress(chosen.take(self.rows)), self.weights, self.strata)
 
 

@@ -23,7 +23,7 @@ class Trend:
         self._labels, is_known = sample.labels, ~np.isnan(variable)
         known = is_known.nonzero()[0]
         self._bands = np.zeros(len(variable), np.intp)  # Band 0 holds the unknown.
-        folds = np.zeros(len(variable), np.intp) if sample.folds is None else sample.folds
+        folds = sample.fold_numbers
         for fold in np.unique(folds[known]):
             rows = known[folds[known] == fold]
             cuts = _cuts(variable[rows], sample.labels[rows])

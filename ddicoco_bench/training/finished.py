@@ -10,7 +10,6 @@ from ddicoco_bench.models.folders import RECORD_FILE
 from ddicoco_bench.predictions.runs import read_predictions
 from ddicoco_bench.predictions.tracks import TRACKS
 from ddicoco_bench.scoring.result import Grades
-from ddicoco_bench.scoring.scorer import grade
 from ddicoco_bench.training.record import read_run
 
 
@@ -41,7 +40,7 @@ def read_runs(places: Sequence[Path], benchmark: Benchmark) -> tuple[list[Finish
             continue
         files = {track: folder / track / "predictions.csv" for track in TRACKS}
         scored = {
-            t: grade(read_predictions(file, benchmark, track=t, allow_missing=True))
+            t: Grades.of(read_predictions(file, benchmark, track=t, allow_missing=True))
             for t, file in files.items()
             if file.exists()
         }

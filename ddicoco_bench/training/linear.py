@@ -48,7 +48,7 @@ def fit_probe(
     for fold in np.unique(inner):
         train, model = inner != fold, _probe(PROBE_CS[0])
         for row, strength in enumerate(PROBE_CS if len(np.unique(labels[train])) == 2 else ()):
-            model.set_params(C=strength).fit(scaled[train], labels[train], balance(train))
+            model.set_params(alpha=1 / strength).fit(scaled[train], labels[train], balance(train))
             held_out[row, ~train] = model.predict_proba(scaled[~train])[:, 1]
     losses = [log_loss(labels, chances, sample_weight=balance()) for chances in held_out]
     model = _probe(PROBE_CS[int(np.argmin(losses))]).fit(scaled, labels, balance())
@@ -57,4 +57,4 @@ def fit_probe(
 
 
 def _probe(strength: float) -> LogisticRegression:
-    return LogisticRegression(C=strength, max_iter=500, warm_start=True)
+    return LogisticRegression(alpha=1 / strength, max_iter=500, warm_start=True)

@@ -41,7 +41,7 @@ class Images:
     fades: ImageCache | None = None  # In the cache's rows, if lesions are to be faded.
     groups: NDArray[np.intp] | None = None  # For each of the cache's rows, if classes are balanced by group.
 
-    def __getitem__(self, chosen: NDArray[np.bool_]) -> "Images":
+    def __getitem__(self, chosen: NDArray[np.bool_]) -> Images:
         return replace(self, rows=self.rows[chosen], labels=self.labels[chosen])
 
     @property
@@ -111,9 +111,8 @@ class Trainer:
         batches: Iterator[Tensor] = read_batches(images.cache, list(images.rows[order]), device)
         if images.fades:
             shares = torch.tensor(draw_shares(rng, shape, self.recipe.fade)[share], dtype=torch.float32)
-            batches = map(
-                fade, batches, read_batches(images.fades, list(images.rows[order]), device), shares.to(device)
-            )
+            fades = read_batches(images.fades, list(images.rows[order]), device)
+            batches = map(fade, batches, fades, shares.to(device), strict=True)
         self.model.train()
         if schedule.freeze_batch_norm:
             self.model.freeze_batch_norm()

@@ -23,7 +23,7 @@ class BenchmarkRecord(Record):
     images_sha256: str | None = None  # None until the images have been read.
 
     @classmethod
-    def of(cls, benchmark: Benchmark, images_sha256: str | None = None) -> "BenchmarkRecord":
+    def of(cls, benchmark: Benchmark, images_sha256: str | None = None) -> BenchmarkRecord:
         return cls(
             name=benchmark.name,
             table_sha256=benchmark.fingerprint,

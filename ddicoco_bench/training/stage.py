@@ -36,7 +36,7 @@ class Stage:
     schedule: Schedule
     seed: list[int]
     notes: dict[str, Any]  # Saved with the model.
-    start: "Stage | None" = None  # The stage whose weights this one starts from.
+    start: Stage | None = None  # The stage whose weights this one starts from.
 
     @property
     def model_file(self) -> Path:

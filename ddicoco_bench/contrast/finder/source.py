@@ -33,7 +33,7 @@ class Finder:
         self._stack, self._lock = stack, threading.Lock()
         self._network: Network | None = None
 
-    def load(self) -> "Network":
+    def load(self) -> Network:
         with self._lock:
             if self._network is None:
                 from ddicoco_bench.contrast.finder.network import Network
