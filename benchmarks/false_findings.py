@@ -15,7 +15,7 @@ from interval_coverage import as_model
 
 from ddicoco_bench import agreement, load_benchmark, table
 from ddicoco_bench.contrast.edits import EDITS
-from ddicoco_bench.predictions.runs import Predictions
+from ddicoco_bench.predictions.model import Predictions
 from ddicoco_bench.scoring.calibration import CalibrationLayout
 from ddicoco_bench.scoring.details import DetailLayout
 from ddicoco_bench.scoring.diagnoses import DiagnosisLayout

@@ -19,7 +19,7 @@ from scipy.special import ndtr, ndtri
 
 from ddicoco_bench import load_benchmark
 from ddicoco_bench.benchmark.table import Benchmark
-from ddicoco_bench.predictions.runs import Predictions
+from ddicoco_bench.predictions.model import Predictions
 from ddicoco_bench.scoring.layout import Layout
 from ddicoco_bench.scoring.metrics import AUC, CONCERNS, PRIMARY_CONCERNS, SENSITIVITY
 from ddicoco_bench.scoring.model import ScoredModel

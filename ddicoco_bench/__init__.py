@@ -7,12 +7,13 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 from ddicoco_bench.errors import InputError
+from ddicoco_bench.version import __version__
 
-__version__ = "0.2.0"
 __all__ = [
     "Agreement", "Benchmark", "Comparison", "Difference", "Gap", "Group", "InputError", "Interval",
-    "Intervention", "ModelTable", "Result", "__version__", "agreement", "compare", "intervene", "load",
-    "load_benchmark", "measure_contrast", "predict", "prepare", "score", "table", "write_report",
+    "Intervention", "ModelTable", "Result", "__version__", "agreement", "compare", "draw_mistakes",
+    "intervene", "load", "load_benchmark", "measure_contrast", "predict", "prepare", "score", "table",
+    "write_report",
 ]  # fmt: skip
 
 if TYPE_CHECKING:
@@ -26,14 +27,14 @@ if TYPE_CHECKING:
     from ddicoco_bench.reporting.intervention import Intervention
     from ddicoco_bench.reporting.report import write_report
     from ddicoco_bench.reporting.results import Comparison, ModelTable, Result
-    from ddicoco_bench.running import intervene, predict
+    from ddicoco_bench.running import draw_mistakes, intervene, predict
     from ddicoco_bench.scoring.result import Group
     from ddicoco_bench.stats.values import Difference, Gap, Interval
 else:
     # Imported on first use, so that scoring a file never pays for torch, datasets or matplotlib.
     _NAMES = {
         "api": ("agreement", "compare", "score", "table"),
-        "running": ("intervene", "predict"),
+        "running": ("draw_mistakes", "intervene", "predict"),
         "reporting.intervention": ("Intervention",),
         "benchmark.loading": ("load_benchmark",),
         "benchmark.table": ("Benchmark",),

@@ -19,8 +19,11 @@ def uses_cpu() -> bool:
 
 
 def best_device() -> torch.device:
-    return (
-        torch.device("cpu") if uses_cpu() else torch.accelerator.current_accelerator() or torch.device("cpu")
+    """Each process that `accelerate launch` started takes its own GPU, and waits for no other process."""
+    if uses_cpu() or not (accelerator := torch.accelerator.current_accelerator()):
+        return torch.device("cpu")
+    return torch.device(
+        accelerator.type, int(os.environ.get("LOCAL_RANK", "0")) % torch.accelerator.device_count()
     )
 
 

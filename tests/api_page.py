@@ -9,7 +9,8 @@ from real_data import ROOT
 import ddicoco_bench
 
 NAMES = (
-    "score", "Result", "Result.groups_frame", "Result.gaps_frame", "Result.images_frame", "Result.metrics",
+    "score", "Result", "Result.groups_frame", "Result.gaps_frame", "Result.images_frame",
+    "Result.mistakes_frame", "Result.metrics", "draw_mistakes",
     "table", "ModelTable", "compare", "Comparison", "write_report", "load_benchmark", "measure_contrast",
     "agreement", "predict", "intervene", "prepare", "load",
 )  # fmt: skip

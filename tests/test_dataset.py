@@ -9,7 +9,7 @@ from PIL import Image
 from real_data import ROOT
 
 import ddicoco_bench
-from ddicoco_bench import InputError, prepare
+from ddicoco_bench import InputError, load, predict, prepare, score
 
 
 @pytest.fixture(autouse=True)
@@ -107,3 +107,15 @@ def test_the_card_parses_and_describes_every_field(ddicoco):
     card = DatasetCard.load(ROOT / "dataset_card" / "README.md")
     assert (card.data.license, card.data.task_categories) == ("other", ["image-classification"])
     assert all(f"`{column}`" in card.text for column in ["image", *ddicoco.public_table()])
+
+
+def test_a_prepared_dataset_is_a_benchmark_with_its_patients(demo, scores, tmp_path):
+    folder = prepare(out=tmp_path / "set", benchmark=demo)
+    expected = score(scores, benchmark=demo)
+    for given in (folder, load(path=folder, split="test", cache_dir=str(tmp_path / "hub"))):
+        found = score(scores, benchmark=given)
+        assert {key: (gap.low, gap.high) for key, gap in found.gaps.items()} == {
+            key: pytest.approx((gap.low, gap.high)) for key, gap in expected.gaps.items()
+        }
+    assert score(scores, benchmark=folder).synthetic
+    assert len(predict(lambda images: [0.5] * len(images), benchmark=folder)) == 480

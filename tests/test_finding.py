@@ -150,7 +150,7 @@ def test_a_result_says_that_lesions_were_found_and_which_have_no_value(images, v
     names = ["bare", "far", "plain", "two"]
     benchmark = write_benchmark(tmp_path, image_id=names, label=[0, 0, 1, 1], skin_tone=[1, 1, 6, 6])
     measure_contrast(images, out=tmp_path / "contrast.csv")
-    verdict = " ".join(score(drawn_scores(benchmark), benchmark=tmp_path).verdict)
+    verdict = " ".join(score(drawn_scores(benchmark), benchmark=tmp_path).to_text(details=True).split())
     assert "2 images were found automatically" in verdict
     assert "leaves out 2 images (1 malignant, 1 benign; 1 of 2 in I-II, 1 of 2 in V-VI)" in verdict
 

@@ -66,11 +66,22 @@ def test_numbers_go_into_stated_bands(benchmark):
 
 @pytest.mark.parametrize(
     ("by", "message"),
-    [("sex", "no 'sex' column"), ("age:old", "give cuts"), ("polarity", "needs each image's colours")],
+    [
+        ("sex", "no 'sex' column"),
+        ("age:old", "give cuts"),
+        ("skin_tone:4", "already grouped"),
+        ("polarity", "needs each image's colours"),
+    ],
 )
 def test_what_cannot_be_grouped_by(benchmark, by, message):
     with pytest.raises(InputError, match=message):
         score(drawn_scores(benchmark), benchmark=benchmark, by=by)
+
+
+def test_codes_that_are_equal_as_numbers_stay_apart(tmp_path):
+    benchmark = write_benchmark(tmp_path, label=[0, 1] * 30, code=["172.1", "172.10", "3", "3.0"] * 15)
+    groups = score(drawn_scores(benchmark), benchmark=benchmark, by="code").factors["code"].groups
+    assert list(groups) == ["code=3", "code=172.1", "code=172.10"]
 
 
 def test_polarity_and_colour_difference_on_ddicoco(ddicoco):

@@ -13,7 +13,7 @@ from ddicoco_bench.colour import wcag_contrast
 from ddicoco_bench.contrast.editing import prepare_lesion
 from ddicoco_bench.contrast.edits import EDITS, VERSION_NAMES, edited_versions
 from ddicoco_bench.contrast.regions import Photograph
-from ddicoco_bench.predictions.runs import Predictions
+from ddicoco_bench.predictions.model import Predictions
 from ddicoco_bench.scoring.intervention import Effects, Responses
 from ddicoco_bench.scoring.result import Grades
 

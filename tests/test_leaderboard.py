@@ -40,6 +40,22 @@ def test_an_entry_holds_only_ids_scores_and_seeds(board, demo):
     assert "exists" in board.submit("my model", status=1).stderr
 
 
+def test_an_entry_declares_its_rule_for_unanswered_images_and_keeps_no_threshold(
+    board, demo, scores, tmp_path
+):
+    file = saved(
+        scores.assign(score=scores["score"].mask(scores.index < 12), threshold=0.99), tmp_path / "own.csv"
+    )
+    command = ("submit", file, "--name", "Shy", "--track", "ood")
+    refusal = board(*command, status=1).stderr
+    assert "--unanswered" in refusal
+    assert "--allow-missing" not in refusal
+    assert "At 90% sensitivity" in board(*command, "--unanswered", "malignant").stdout
+    board("leaderboard")
+    assert "2.5% unanswered, taken as malignant" in board.text()
+    board("submit", file, "--name", "Own", "--track", "splits", status=2)
+
+
 def test_ranks_ties_and_drift(board, demo):
     board.submit("first", skill=2)
     assert "cannot tell it" in " ".join(board.submit("close", seed=1, skill=1.6).stdout.split())
@@ -104,7 +120,7 @@ def link_predictions(folder):
 
 DAMAGE = [
     (lambda folder: append(folder / "entry.toml", "auc = 0.99\n"), "Extra inputs"),
-    (lambda folder: (folder / "entry.toml").write_text("schema = 2"), "later release"),
+    (lambda folder: (folder / "entry.toml").write_text("schema = 3"), "later release"),
     (lambda folder: (folder / "run.py").write_text("print()"), "not allowed"),
     (lambda folder: (folder / "predictions.csv").write_bytes(b"\x89PNG"), "must start with the header"),
     (lambda folder: append(folder / "predictions.csv", "demo_0000,1,0\n"), "a repeated id"),

@@ -48,13 +48,70 @@ def test_fitzpatrick17k(converted):
 
 
 def test_ham10000_must_be_told_about_akiec(converted):
-    table = {"lesion_id": ["x", "x", "y"], "image_id": ["a", "b", "c"], "dx": ["mel", "mel", "akiec"]}
+    table = {"lesion_id": list("xxyz"), "image_id": list("abcd"), "dx": ["mel", "mel", "akiec", "nv"]}
     converted([table], status=1)
-    assert "--malignant akiec,bcc,mel" in converted.said
-    benchmark = converted([table], "--malignant", "MEL,bcc")
-    assert benchmark.table[["label", "cluster"]].to_numpy().tolist() == [[1, 0], [1, 0], [0, 1]]
-    converted([table], "--malignant", "melanoma", status=1)
+    assert "--malignant akiec,mel" in converted.said
+    benchmark = converted([table], "--malignant", "Melanoma,bcc")
+    assert benchmark.table[["label", "cluster"]].to_numpy().tolist() == [[1, 0], [1, 0], [0, 1], [0, 2]]
+    converted([table], "--malignant", "melanomas", status=1)
     assert "only akiec, mel" in converted.said
+
+
+def test_a_tables_own_labels_stand_and_undecided_rows_are_counted(converted):
+    table = {"image_id": list("abcd"), "label": ["malignant", "benign", "Indeterminate", "unknown"]}
+    benchmark = converted([table | {"diagnosis": ["actinic keratosis", "nevus", "", ""]}])
+    assert benchmark.labels.tolist() == [True, False]
+    assert "Left out, as neither (2)" in converted.said
+    assert "calls malignant what is usually benign: actinic keratosis (1 image)" in converted.said
+
+
+def test_one_hot_truth_by_lesion_beside_rows_by_image_with_folds_from_one(converted):
+    images = {"image": list("abcde"), "lesion": list("xyzvw"), "fold": [1, 2, 3, 4, 5]}
+    truth = {
+        "lesion": list("wvzyx"),
+        "Lump": [1, 0, 0, 0, 0],
+        "BCC": [0, 1, 0, 0, 0],
+        "Spot": [0, 0, 1, 1, 1],
+    }
+    table = converted([truth, images], "--malignant", "Lump,BCC").table
+    assert (table["label"].tolist(), table["fold"].tolist()) == ([0, 0, 0, 1, 1], [0, 1, 2, 3, 4])
+
+
+def test_another_scale_of_tones_is_refused_until_its_ends_are_named(converted):
+    table = {"image_id": [f"i{n}" for n in range(200)], "label": LABELS, "shade": np.arange(200) % 7}
+    converted([table], "--skin-tone-column", "shade", status=1)
+    assert "another scale" in converted.said
+    converted([table | {"skin_tone_class": 3}], "--skin-tone-column", "skin_tone_class", status=1)
+    benchmark = converted([table], "--skin-tone-column", "shade", "--lighter", "5,6", "--darker", "0,1")
+    result = score(drawn_scores(benchmark), benchmark=benchmark)
+    assert result.groups["skin_tone=darker"].n == np.sum(table["shade"] < 2)
+    assert result.gaps["skin_tone"].name == "Skin tone: darker - lighter"
+
+
+def test_images_are_found_by_a_path_that_is_not_the_id(converted, tmp_path):
+    (tmp_path / "photos").mkdir()
+    Image.new("RGB", (4, 4)).save(tmp_path / "photos" / "-77.png")
+    cases = {
+        "case_id": [1, 2],
+        "fitzpatrick_skin_type": "FST3",
+        "label": [0, 1],
+        "image_1_path": ["d/5.png", "d/-77.png"],
+    }
+    table = converted([cases], "--images", tmp_path / "photos").table
+    assert table[["image_id", "path"]].to_numpy().tolist() == [["2", "photos/-77.png"]]
+
+
+def test_a_diagnosis_that_repeats_the_label_gives_no_equal_mix(tmp_path):
+    names = np.where(LABELS, "malignant", "benign")
+    benchmark = write_benchmark(tmp_path, label=LABELS, diagnosis=names, skin_tone=[1, 6] * 100)
+    assert list(score(drawn_scores(benchmark), benchmark=benchmark).gaps) == ["skin_tone"]
+
+
+def test_the_real_milk10k_tables_and_archive_export(converted, data):
+    milk = converted(sorted((data / "milk10k").glob("*.csv")))
+    assert (len(milk), milk.labels.sum(), milk.table["cluster"].nunique()) == (10_480, 2 * 3_634, 5_240)
+    export = converted([data / "isic-archive-export.csv"])
+    assert (len(export), export.labels.sum()) == (392, 277)
 
 
 def test_isic_2020_and_scin(converted):

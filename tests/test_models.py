@@ -9,6 +9,7 @@ import pandas as pd
 import pytest
 from drawing import write_benchmark
 from PIL import Image
+from scipy.special import expit
 from sklearn.metrics import roc_auc_score
 from tiny_runs import arguments, run_on_two_processes
 
@@ -22,6 +23,7 @@ from ddicoco_bench import InputError, intervene, load, predict, prepare, score
 from ddicoco_bench.benchmark.images import require_images
 from ddicoco_bench.contrast.editing import prepare_lesion
 from ddicoco_bench.contrast.regions import open_photograph
+from ddicoco_bench.devices import uses_bf16
 from ddicoco_bench.models.classifier import Classifier
 from ddicoco_bench.training.batches import read_batches
 from ddicoco_bench.training.fading import cache_fades, fade
@@ -189,6 +191,100 @@ def test_a_timm_model_gets_timms_transform(small):
     )
 
 
+def head_on_colour(*layers, classes=3):
+    torch.manual_seed(0)
+    return torch.nn.Sequential(
+        torch.nn.AdaptiveAvgPool2d(1), torch.nn.Flatten(), torch.nn.Linear(3, classes), *layers
+    )
+
+
+PLAIN = {"image_size": 8, "mean": [0.5] * 3, "std": [0.1] * 3}
+
+
+def test_a_module_that_ends_in_a_softmax_or_sigmoid_gets_no_second_one(small):
+    logits, chances, separate = (
+        predict(head_on_colour(*last), benchmark=small, malignant=[1], **PLAIN)["score"]
+        for last in ([], [torch.nn.Softmax(1)], [torch.nn.Sigmoid()])
+    )
+    np.testing.assert_allclose(chances, logits, atol=1e-6)
+    alone = head_on_colour()
+    alone.append(torch.nn.Linear(3, 1, bias=False))[-1].weight.data = torch.tensor([[0.0, 1, 0]])
+    np.testing.assert_allclose(separate, expit(predict(alone, benchmark=small, **PLAIN)["score"]), atol=1e-6)
+
+
+@pytest.mark.parametrize(
+    "names",
+    [
+        ["Malignant lesion", "Benign lesion"],
+        ["cancerous", "healthy"],
+        {"1": "nevus", "0": "melanoma"},
+        {"benign": 1, "cancer": 0},
+    ],
+)
+def test_a_models_class_names_say_which_output_is_malignant(small, names, capsys):
+    model = head_on_colour(classes=2)
+    second = predict(model, benchmark=small, **PLAIN)["score"]
+    assert "second of two classes without names" in capsys.readouterr().err
+    model.pretrained_cfg = {"label_names": names}
+    np.testing.assert_allclose(predict(model, benchmark=small, **PLAIN)["score"], 1 - second, atol=1e-9)
+    model.pretrained_cfg = {"label_names": ["abnormal", "normal"]}
+    with pytest.raises(InputError, match="--malignant abnormal"):
+        predict(model, benchmark=small, **PLAIN)
+
+
+def test_a_multi_label_model_gets_sigmoids(small, vit):
+    model = transformers.AutoModelForImageClassification.from_pretrained(
+        vit, problem_type="multi_label_classification"
+    )
+    inputs = transformers.AutoImageProcessor.from_pretrained(vit)(photographs(small), return_tensors="pt")
+    expected = model(**inputs).logits.sigmoid()[:, 0].detach()
+    np.testing.assert_allclose(predict(model, benchmark=small)["score"], expected, atol=1e-5)
+
+
+def test_an_encoder_whose_features_would_be_wrong_is_refused(tmp_path):
+    sizes = {"hidden_size": 16, "num_hidden_layers": 1, "num_attention_heads": 2, "intermediate_size": 16}
+    swin = transformers.TimmWrapperConfig(
+        architecture="swin_tiny_patch4_window7_224", model_args={"embed_dim": 24, "depths": [1] * 4}
+    )
+    encoders = {
+        "other features each time": (transformers.ViTMAEConfig(**sizes), transformers.ViTImageProcessor()),
+        "not as many": (swin, transformers.ViTImageProcessor()),
+        "changes the colours": (
+            transformers.ViTConfig(**sizes),
+            transformers.MobileViTImageProcessor(crop_size=224),
+        ),
+    }
+    for number, (fault, (config, processor)) in enumerate(encoders.items()):
+        transformers.AutoModel.from_config(config).save_pretrained(folder := tmp_path / str(number))
+        processor.save_pretrained(folder)
+        with pytest.raises(InputError, match=fault):
+            Classifier(str(folder), 224, pretrained=True)
+
+
+def test_one_process_of_several_can_predict_alone(small, monkeypatch):
+    for name, value in {"WORLD_SIZE": 2, "RANK": 0, "LOCAL_RANK": 0}.items():
+        monkeypatch.setenv(name, str(value))
+    assert len(predict(head_on_colour(classes=2), benchmark=small, **PLAIN)) == len(small)
+
+
+def test_a_second_probe_of_an_encoder_encodes_nothing(cli, small, tmp_path, monkeypatch):
+    cli(*arguments(small, tmp_path / "a", "--probe"))
+    monkeypatch.setattr(Classifier, "features", lambda *_: pytest.fail("It encoded again."))
+    cli(*arguments(small, tmp_path / "b", "--probe"))
+    first, second = ((tmp_path / name / "finetune" / "predictions.csv").read_text() for name in "ab")
+    assert first == second
+    with pytest.raises(pytest.fail.Exception):
+        cli(
+            *arguments(
+                small,
+                tmp_path / "c",
+                "--probe",
+                "--precision",
+                "bf16" if not uses_bf16(torch.device("cpu"), "auto") else "fp32",
+            )
+        )
+
+
 def test_a_callable_on_files_or_on_the_prepared_dataset(small, tmp_path):
     table = predict(redness, benchmark=small, batch_size=10)
     assert table["score"].tolist() == redness(photographs(small))
@@ -262,5 +358,8 @@ def test_the_cache_is_shown_and_cleared(cli, small, tmp_path, monkeypatch):
     assert os.environ.pop("DDICOCO_DEVICE") == "cpu"
     shutil.copy(small.folder / "images" / "b00.png", cache / "images")
     assert "0.2 MB  Resized" in cli("cache").stdout
+    in_use, pixels = cache_images(require_images(small), 16), np.zeros((1, 16, 16, 3), np.uint8)
     cli("cache", "--clear")
+    in_use.read(np.arange(1), pixels)
+    assert pixels.any()
     assert sorted(file.name for file in (cache / "images").iterdir()) == [".gitignore", "b00.png"]

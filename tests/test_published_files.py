@@ -90,12 +90,11 @@ def test_scores(like_ddi, clean, tmp_path, columns):
         (lambda p, y: {"label": y ^ (np.arange(90) < 2)}, "'label' is the ground truth"),
         (lambda p, y: {"benign": 1 - y}, "'benign' is the ground truth"),
         (lambda p, y: {"prob_a": p, "prob_b": p.to_numpy()[::-1]}, "'prob_a' or 'prob_b'"),
-        (lambda p, y: {"prob": np.maximum(p, 1 - p), "pred": p > 0.5}, "'prob' or 'pred'"),
-        (lambda p, y: {"diagnosis": "nevus"}, "no column of numbers"),
+        (lambda p, y: {"prob": np.maximum(p, 1 - p), "pred": p > 0.5}, "nor a threshold of 'prob'"),
     ],
 )
 def test_what_cannot_be_told_names_the_option(like_ddi, clean, columns, message):
-    with pytest.raises(InputError, match=f"{message}.*--score-column"):
+    with pytest.raises(InputError, match=f"(?s){message}.*--score-column"):
         auc(clean[["image_id"]].assign(**columns(clean["score"], clean["truth"])), like_ddi)
 
 
@@ -144,6 +143,33 @@ def test_text_as_people_save_it(like_ddi, clean, tmp_path, save):
     assert numbers(score(tmp_path / "p.csv", benchmark=like_ddi)) == numbers(score(clean, benchmark=like_ddi))
 
 
+@pytest.mark.parametrize(
+    "prose",
+    [
+        "It may be an image; score; file; prediction",
+        "See:\n| image | score | prediction |\nimage, score, file\n" + "x " * 70_000,
+    ],
+    ids=["one line", "many lines"],
+)
+def test_prose_is_not_taken_for_the_table(like_ddi, clean, tmp_path, prose):
+    table = clean[["image_id", "score"]].assign(reasoning=np.where(np.arange(90) % 30 == 1, prose, "Fine"))
+    assert auc(saved(table, tmp_path / "p.csv"), like_ddi) == auc(clean, like_ddi)
+
+
+def test_json_lines_a_hub_dataset_and_columns_of_two_levels(like_ddi, clean, tmp_path):
+    from datasets import ClassLabel, Dataset
+
+    records = [json.dumps(row | {"usage": {"tokens": 3}}) for row in clean.to_dict("records")]
+    (tmp_path / "p.jsonl").write_text("\n".join(records) + "\n\n")
+    grouped = clean.groupby("image_id").agg({"score": ["mean"]}).reset_index()
+    for source in (tmp_path / "p.jsonl", tmp_path, Dataset.from_dict(clean.to_dict("list")), grouped):
+        assert auc(source, like_ddi) == auc(clean, like_ddi)
+    called = clean["score"] > 0.6
+    answers = Dataset.from_dict({"image_id": clean["image_id"], "prediction": 1 - called})
+    named = answers.cast_column("prediction", ClassLabel(names=["malignant", "benign"]))
+    assert auc(named, like_ddi) == pytest.approx(balanced_accuracy_score(clean["truth"], called))
+
+
 def test_workbooks_parquet_indexes_and_standard_input(cli, like_ddi, clean, tmp_path):
     with pd.ExcelWriter(tmp_path / "p.xlsx") as book:
         pd.DataFrame({"Notes": ["Read me first"]}).to_excel(book, sheet_name="About", index=False)
@@ -172,6 +198,7 @@ def test_workbooks_parquet_indexes_and_standard_input(cli, like_ddi, clean, tmp_
         (b"000001.png,0.5\n000002.png,0.6\n", "Add a header"),
         ("image_id,score\n".encode("utf-16"), "not UTF-8"),
         (b"PK\x03\x04cut short", "not a readable .xlsx"),
+        (b'{"image_id": 1, "score": 0.5}\n{"image_id": 2,', "line 2 is not one whole JSON object"),
         (b"PAR1cut short", "not a readable Parquet"),
         (b"image_id,score\nISIC_1,0.5\n", "Check --benchmark"),
     ],

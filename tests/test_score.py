@@ -120,16 +120,16 @@ def test_tracks(demo, scores):
 def test_all_faults_come_at_once_with_their_lines(cli, demo, scores, tmp_path):
     rows = scores.astype(str)
     rows.loc[0, "image_id"], rows.loc[2, "image_id"] = "stranger", "demo_0001"
-    rows.loc[[5, 6, 7], "score"] = "", "inf", "high"
+    rows.loc[[5, 6, 7], "score"] = "", "inf", "0.5x"
     (file := tmp_path / "p.csv").write_text("A title\n\n" + rows.to_csv(index=False))
     result = cli("score", file, "--benchmark", demo.folder, status=1)
     assert result.stdout == ""
     for fault in (
         "an unknown id in 1 row: line 4 ('stranger')",
         "a repeated id in 2 rows: line 5 ('demo_0001'), line 6",
-        "an empty score in 1 row: line 9",
+        "no answer under 'score' in 1 row: line 9",
         "an infinite score in 1 row: line 10",
-        "a non-numeric score in 1 row: line 11 ('high')",
+        "a score that is not a number in 1 row: line 11 ('0.5x')",
         "no row for 2 images: demo_0000, demo_0002",
     ):
         assert fault in result.stderr

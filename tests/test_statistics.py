@@ -349,3 +349,12 @@ def test_further_tests_hold_their_level(script, demo, trial):
     is_power = found.index.str.contains("power")
     assert found[~is_power].mean() < 0.075
     assert (found[is_power] > 0.35).all()
+
+
+@pytest.mark.parametrize("case", [{"dark_loss": 0.8, "images_a_patient": 4}, {"splits": "five 80/20"}])
+def test_what_a_sign_off_rests_on_holds_in_a_short_simulation(script, case):
+    sign_off = script("sign_off")
+    shares = sign_off.simulate(sign_off.Case(**case), 80, images=200_000)
+    assert 92 <= shares["covers"].mean() <= 98
+    assert max(shares["a just false >= is met"].mean(), shares["a just false <= is met"].mean()) <= 5
+    assert shares["one true by 0.1 is met", "auc/all"] > 80

@@ -1,5 +1,6 @@
 import io
 import json
+import re
 
 import numpy as np
 import pandas as pd
@@ -69,7 +70,8 @@ def test_the_command_takes_names_folders_or_a_long_file(cli, demo, models, tmp_p
     long = saved(pd.concat(frame.assign(arch=name) for name, frame in models.items()), tmp_path / "long.csv")
     options = ("--benchmark", demo.folder, "--reference", "weak")
     named = cli("table", f"base={tmp_path / 'lr=1'}", *files[1:], *options, "--json").stdout
-    assert named == cli("table", long, "--split", "arch", *options, "--json").stdout
+    together = cli("table", long, "--split", "arch", *options, "--json").stdout
+    assert re.sub(r'"sha256": "\w+"', "", named) == re.sub(r'"sha256": "\w+"', "", together)
     assert list(json.loads(named)["differences"]) == ["base", "mended"]
 
     def printed(form):

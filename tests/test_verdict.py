@@ -99,7 +99,9 @@ def test_the_extra_misses_are_those_that_differ_and_not_the_commonest(tmp_path):
 def test_unknown_diagnoses_are_left_out_of_the_equal_mix(tmp_path):
     label, dark = np.arange(400) % 2, np.arange(400) >= 200
     is_unknown = np.arange(400) % 200 < 80
-    names = np.where(is_unknown, "", np.where(label, "melanoma", "nevus"))
+    names = np.where(
+        is_unknown, "", np.where(label, "melanoma", np.where(np.arange(400) % 4, "nevus", "wart"))
+    )
     benchmark = write_benchmark(tmp_path, label=label, skin_tone=1 + 5 * dark, diagnosis=names)
     called = drawn_scores(benchmark).assign(score=label * ~(is_unknown & dark))
     gaps = score(called, benchmark=benchmark).sensitivity_gaps

@@ -5,28 +5,30 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-import numpy as np
 import pandas as pd
 
 from ddicoco_bench.benchmark.columns import (
     DIAGNOSIS_COLUMNS,
     LABEL_COLUMNS,
     find_tone_column,
+    read_own_tones,
     read_skin_tones,
 )
 from ddicoco_bench.benchmark.images import match_files
 from ddicoco_bench.benchmark.manifest import PATH_COLUMNS, SCHEMA, read_manifest
 from ddicoco_bench.benchmark.patients import find_patient_column, patient_names
+from ddicoco_bench.benchmark.source_labels import one_hot_columns, read_diagnoses, read_source_labels
+from ddicoco_bench.benchmark.vocabulary import Chosen
 from ddicoco_bench.errors import InputError, count, some
 from ddicoco_bench.files.ids import ID_COLUMNS, match_ids, stems
 from ddicoco_bench.files.outputs import Kind
 from ddicoco_bench.files.reading import TableSource, read_table
 from ddicoco_bench.files.records import Record, read_record
-from ddicoco_bench.files.table import UNKNOWNS, UNNAMED, Table, column_key
-from ddicoco_bench.files.text import TEXT
+from ddicoco_bench.files.table import UNNAMED, Table, column_key
 
 MANIFEST = Kind.with_header("manifest", r"image_id,.*,schema")
 _OUR_COLUMNS = ("image_id", "path", "label", "diagnosis", "skin_tone", "patient_id", "schema")
+_MILK10K_TONES = "skin_tone_class"  # Its values look like Fitzpatrick's, and run the other way.
 
 
 class TableLayout(Record):
@@ -35,10 +37,7 @@ class TableLayout(Record):
     name: str = ""
     recognised_by: list[str] = []  # noqa: RUF012
     columns: dict[str, str] = {}  # noqa: RUF012
-    class_columns: bool = False  # One 0/1 column for each diagnosis.
-    malignant: list[str] = []  # noqa: RUF012
-    benign: list[str] = []  # noqa: RUF012
-    advice: str = "Name the labels with --label-column, or with --diagnosis-column and --malignant A,B,C"
+    advice: str = "Its labels can be named with --label-column or --diagnosis-column"
 
 
 class TableLayouts(Record):
@@ -52,40 +51,57 @@ class Conversion:
 
 
 def convert(
-    sources: Sequence[TableSource], chosen: Mapping[str, str | None], malignant: Sequence[str] = ()
+    sources: Sequence[TableSource],
+    chosen: Mapping[str, str | None],
+    malignant: Chosen = None,
+    tone_ends: tuple[Sequence[str], Sequence[str]] = ((), ()),
 ) -> Conversion:
-    """`chosen` names a column for some of the roles id, path, label, diagnosis, skin_tone and patient."""
+    """`chosen` names a column for some of the roles id, path, label, diagnosis, skin_tone and patient.
+
+    `tone_ends` are the lighter and the darker values of a scale that is not Fitzpatrick's.
+    """
     layouts = read_record(Path(__file__).with_name("layouts.toml"), TableLayouts, 1).layouts
     named = {role: column for role, column in chosen.items() if column}
     expected = [*ID_COLUMNS, *named.values(), *(name for each in layouts for name in each.recognised_by)]
     tables = [read_table(source, expected) for source in sources]
     layout = next((each for each in layouts if any(_has_layout(t, each) for t in tables)), TableLayout())
-    tables.sort(key=lambda table: not _has_layout(table, layout))
     id_names = [named["id"]] if "id" in named else [layout.columns.get("id", "image_id"), *ID_COLUMNS]
+    tables.sort(
+        key=lambda table: (
+            not table.find(*id_names),
+            not any(_has_layout(table, each) for each in layouts),
+            not _has_layout(table, layout),
+        )
+    )
     table = _joined(tables, id_names)
     roles = _roles(table, layout, named, id_names)
 
     manifest = pd.DataFrame({"image_id": stems(table.text(roles["id"]))})
     if "path" in roles:
         manifest["path"] = table.text(roles["path"])
-    diagnoses = _diagnoses(table, layout, roles)
-    manifest["label"], label_account = _labels(table, layout, roles, diagnoses, malignant)
+    classes = one_hot_columns(table, roles, malignant)
+    diagnoses = read_diagnoses(table, roles, classes)
+    try:
+        manifest["label"], label_account = read_source_labels(table, roles.get("label"), diagnoses, malignant)
+    except InputError as error:
+        raise InputError(f"{error}\n{layout.advice}.") from error
     if diagnoses is not None:
         manifest["diagnosis"] = diagnoses
-    if "skin_tone" in roles:
-        manifest["skin_tone"] = read_skin_tones(table, roles["skin_tone"])
+    if "skin_tone" in roles or any(tone_ends):
+        manifest["skin_tone"] = _skin_tones(table, roles.get("skin_tone"), tone_ends)
     if "patient" in roles:
         is_known = patient_names(table, roles["patient"]) != ""
         manifest["patient_id"] = table.text(roles["patient"]).where(is_known, "")
     table.raise_faults()
 
-    others = _other_columns(table, layout, roles)
-    manifest = pd.concat([manifest, others], axis=1).assign(schema=SCHEMA)
+    others = _other_columns(table, [*classes, *(roles[role] for role in roles if role != "subtype")])
+    manifest = pd.concat([manifest, others], axis=1).dropna(subset="label").astype({"label": int})
+    manifest = manifest.assign(schema=SCHEMA)
     read_manifest(Table(table.name, manifest, table.unit))  # What is written must open.
     account = [
         f"Read {table.name}{f' as {layout.name}' if layout.name else ''}: {count(len(table), 'image')}.",
         f"Mapped {', '.join(f'{column!r} to {role}' for role, column in roles.items())}.",
-        label_account,
+        *label_account,
         *_lacking(manifest),
         *([f"Kept for --by: {', '.join(others.columns)}."] if len(others.columns) else []),
     ]
@@ -98,6 +114,9 @@ def with_images(conversion: Conversion, images: Path, folder: Path) -> Conversio
         raise InputError(f"{images} is not a folder.")
     manifest = conversion.manifest.drop(columns="path", errors="ignore")
     files = match_files(manifest["image_id"], images)
+    if "path" in conversion.manifest:  # The files may be named otherwise than the ids, as SCIN's are.
+        by_path = match_files(conversion.manifest["path"], images)
+        files = by_path if by_path.count(None) <= files.count(None) else files
     if not any(files):
         raise InputError(f"{images} holds none of the table's images, such as {manifest['image_id'][0]!r}.")
     manifest.insert(
@@ -115,20 +134,23 @@ def _has_layout(table: Table, layout: TableLayout) -> bool:
 
 
 def _joined(tables: Sequence[Table], id_names: list[str]) -> Table:
-    """The first table's rows, with the further columns of the others."""
-    first, *others = tables
+    """The first table's rows, with the further columns of the others, by image or else by a shared column."""
+    joined, *others = tables
     advice = "Name it with --id-column."
-    ids, cells = first.text(first.require(*id_names, advice=advice)), first.cells
+    own_ids = joined.require(*id_names, advice=advice)
     for other in others:
-        id_column = other.require(*id_names, advice=advice)
-        other.flag(other.text(id_column).duplicated(keep=False), "a repeated id", id_column)
-        rows = match_ids(ids, other.text(id_column))
-        first.flag(rows < 0, f"an id that {other.name} lacks", first.require(*id_names))
+        shared = [] if other.find(*id_names) else other.find_all(*joined.cells.columns)[:1]
+        key = other.require(*id_names, *shared, advice=advice)
+        ours = joined.require(key) if shared else own_ids
+        other.flag(other.text(key).duplicated(keep=False), f"a repeated {key}", key)
+        rows = match_ids(joined.text(ours), other.text(key))
+        joined.flag(rows < 0, f"an id that {other.name} lacks", ours)
         other.raise_faults()
-        first.raise_faults()
-        new = other.cells.drop(columns=[id_column, *other.find_all(*cells.columns)])
-        cells = pd.concat([cells, new.iloc[rows].set_axis(cells.index)], axis=1)
-    return Table(first.name, cells, first.unit)
+        joined.raise_faults()
+        new = other.cells.drop(columns=[key, *other.find_all(*joined.cells.columns)])
+        cells = pd.concat([joined.cells, new.iloc[rows].set_axis(joined.cells.index)], axis=1)
+        joined = Table(joined.name, cells, joined.unit)
+    return joined
 
 
 def _roles(
@@ -150,55 +172,20 @@ def _roles(
     return roles
 
 
-def _diagnoses(table: Table, layout: TableLayout, roles: Mapping[str, str]) -> pd.Series | None:
-    if "diagnosis" in roles:
-        names = table.optional_text(roles["diagnosis"])
-        return names.mask(names.str.lower().isin(UNKNOWNS), "")
-    if not layout.class_columns:
-        return None
-    classes = np.array([*layout.malignant, *layout.benign])
-    marks = np.array([table.answers(table.require(name)) for name in classes])
-    table.flag(marks.sum(axis=0) != 1, "not exactly one class marked 1", roles["id"])
-    return pd.Series(classes[marks.argmax(axis=0)], table.cells.index, TEXT)
+def _skin_tones(table: Table, column: str | None, ends: tuple[Sequence[str], Sequence[str]]) -> pd.Series:
+    if column is None:
+        raise InputError("--lighter and --darker are values of a column. Name it with --skin-tone-column.")
+    if any(ends):
+        return read_own_tones(table, column, *ends)
+    if column == table.find(_MILK10K_TONES):
+        raise InputError(
+            f"{column} is MILK10k's own scale, on which 0 is the darkest. Pass --lighter 4,5 --darker 0,1,2"
+        )
+    return read_skin_tones(table, column)
 
 
-def _labels(
-    table: Table,
-    layout: TableLayout,
-    roles: Mapping[str, str],
-    diagnoses: pd.Series | None,
-    chosen: Sequence[str],
-) -> tuple[np.ndarray, str]:
-    """1 and 0, and a sentence on which values became which."""
-    own = table.optional_text(roles["label"]) if "label" in roles else None
-    if not (options := [cells for cells in (own, diagnoses) if cells is not None]):
-        raise InputError(f"{table.name} has no labels; it has {some(table.cells.columns)}. {layout.advice}.")
-    sides = {name.lower(): 1 for name in layout.malignant} | {name.lower(): 0 for name in layout.benign}
-    if chosen:
-        wanted = {name.lower() for name in chosen}
-        cells = max(reversed(options), key=lambda cells: len(wanted & set(cells.str.lower())))
-        if absent := sorted(wanted - set(cells.str.lower()) - set(sides)):
-            raise InputError(f"{table.name} has no {some(absent)}, only {some(sorted(set(cells) - {''}))}.")
-        labels = cells.str.lower().isin(wanted).to_numpy(float)
-    else:
-        cells = options[0]
-        plain = Table(table.name, cells.to_frame("label")).answers("label")
-        labels = np.where(np.isnan(plain), cells.str.lower().map(sides).to_numpy(float), plain)
-        if len(unsure := cells[np.isnan(labels) & (cells != "")].unique()):
-            advice = layout.advice if layout.name else "List those that are with --malignant A,B,C"
-            raise InputError(
-                f"{table.name}: it is not clear which are malignant of {some(unsure)}. {advice}."
-            )
-    table.flag(cells == "", "no label or diagnosis", roles["id"])
-    ones, zeros = (some(sorted(cells[labels == side].unique())) or "none" for side in (1, 0))
-    malignant = int(np.sum(labels == 1))
-    account = f"Malignant ({malignant:,}): {ones}. Benign ({len(labels) - malignant:,}): {zeros}."
-    return (labels == 1).astype(np.int64), account
-
-
-def _other_columns(table: Table, layout: TableLayout, roles: Mapping[str, str]) -> pd.DataFrame:
-    classes = [*layout.malignant, *layout.benign, "UNK"] if layout.class_columns else []
-    others = table.cells.drop(columns=[*roles.values(), *table.find_all(UNNAMED, "schema", *classes)])
+def _other_columns(table: Table, used: list[str]) -> pd.DataFrame:
+    others = table.cells.drop(columns=[*used, *table.find_all(UNNAMED, "schema")])
     ours = set(map(column_key, _OUR_COLUMNS))
     return others.rename(columns=lambda name: f"source_{name}" if column_key(name) in ours else name)
 

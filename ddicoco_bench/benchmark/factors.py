@@ -1,5 +1,6 @@
 """Factors: the ways in which a benchmark's images are split into groups."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
 SKIN_TONES = ("I-II", "III-IV", "V-VI")
@@ -87,4 +88,19 @@ MILK_TONES = replace(
     meaning="Skin tone is on MILK10k's own scale, from 0 (darkest) to 5 (lightest), which is not "
     "Fitzpatrick's. Many of its darker tones look tanned or underexposed.",
 )
-TONE_SCALES = (FITZPATRICK, MILK_TONES)
+OWN_TONES = replace(
+    FITZPATRICK,
+    levels=tuple(
+        Level(shade, f"{shade.title()} tones", f"the {shade} tones")
+        for shade in ("lighter", "middle", "darker")
+    ),
+    gap=("darker", "lighter"),
+    meaning="The lighter and darker tones are those that this benchmark's owner named so.",
+)
+TONE_SCALES = (FITZPATRICK, MILK_TONES, OWN_TONES)
+
+
+def scale_of(groups: Iterable[str]) -> Factor:
+    """The scale whose first or last group is among these. The `3` between them could be of any."""
+    present = set(groups)
+    return next((s for s in TONE_SCALES if present & {end.value for end in s.ends}), FITZPATRICK)

@@ -34,6 +34,10 @@ def groupings_of(benchmark: Benchmark, by: str | Sequence[str] = ()) -> list[Gro
     for request in dict.fromkeys([by] if isinstance(by, str) else by):
         if column_key(request) in standard:
             continue  # It is reported already.
+        if column_key(name := request.partition(":")[0]) in standard:
+            raise InputError(
+                f"--by {request}: the images are already grouped by {name}, and it cannot be cut again."
+            )
         grouping = _requested(_columns(benchmark, request), request)
         if any(other.factor.key == grouping.factor.key for other in groupings):
             raise InputError(f"--by {request}: the images are already grouped by {grouping.factor.key}.")
@@ -96,8 +100,9 @@ def _requested(columns: Table, request: str) -> Grouping:
 
 
 def _as_levels(column: str, cells: pd.Series, numbers: Floats) -> Grouping:
-    # `3` and `3.0` are one level, as are `Male` and `MALE`.
-    cells = one_spelling(cells.groupby(numbers).transform("first").fillna(cells) if len(cells) else cells)
+    # `3` and `3.0` are one level, as are `Male` and `MALE`. The codes `172.1` and `172.10` are two.
+    whole = np.where(numbers == numbers.round(), numbers, np.nan)
+    cells = one_spelling(cells.groupby(whole).transform("first").fillna(cells) if len(cells) else cells)
     found = pd.DataFrame({"number": numbers, "text": cells})[cells != ""].drop_duplicates("text")
     if found.empty:
         raise InputError(f"--by {column}: that column is empty, or unknown for every image.")

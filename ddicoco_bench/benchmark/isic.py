@@ -6,15 +6,15 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from ddicoco_bench.benchmark.columns import BENIGN_CLASSES, MALIGNANT_CLASSES
 from ddicoco_bench.benchmark.images import match_files
+from ddicoco_bench.benchmark.vocabulary import side_of
 from ddicoco_bench.errors import InputError
 from ddicoco_bench.files.ids import ID_COLUMNS, id_keys, match_ids, stems
 from ddicoco_bench.files.images import StoredFile, list_files
 from ddicoco_bench.files.reading import TABLE_ENDINGS, read_table
 
 ISIC_IMAGES = 25_331
-CLASSES = (*MALIGNANT_CLASSES, *BENIGN_CLASSES)
+CLASSES = ("mel", "bcc", "scc", "nv", "ak", "bkl", "df", "vasc")
 WHERE_TO_GET_ISIC = (
     "ISIC 2019 is not here. Download its training images, ground truth and metadata from "
     "https://challenge.isic-archive.com/data/#2019 into one folder, and give that to --isic or DDICOCO_ISIC. "
@@ -67,14 +67,14 @@ def _read_truth(path: Path) -> pd.DataFrame:
     truth.flag(classes.sum(axis=0) != 1, "not exactly one class marked 1", id_column)
     truth.flag(id_keys(truth.text(id_column)).duplicated(keep=False), "a repeated id", id_column)
     truth.raise_faults()
-    malignant = classes[: len(MALIGNANT_CLASSES)].sum(axis=0).astype(np.int64)
+    malignant = classes[[side_of(name) == "malignant" for name in CLASSES]].sum(axis=0).astype(np.int64)
     return pd.DataFrame({"image_id": truth.text(id_column), "label": malignant})
 
 
 def _from_class_folders(folder: Path) -> pd.DataFrame:
     files = [file.path for file in list_files(folder)]
     rows = [
-        (path.name, int(name in MALIGNANT_CLASSES))
+        (path.name, int(side_of(name) == "malignant"))
         for path in files
         if (name := path.parent.name.lower()) in CLASSES
     ]

@@ -26,7 +26,7 @@ from ddicoco_bench.benchmark.patients import (
 from ddicoco_bench.benchmark.table import DDICOCO, Benchmark
 from ddicoco_bench.errors import InputError, count
 from ddicoco_bench.files.ids import ID_COLUMNS, stems
-from ddicoco_bench.files.reading import TABLE_ENDINGS, read_table
+from ddicoco_bench.files.reading import TABLE_ENDINGS, HubDataset, read_table
 from ddicoco_bench.files.table import UNNAMED, Table
 from ddicoco_bench.files.text import TEXT
 
@@ -56,9 +56,11 @@ def load_folder(folder: Path) -> Benchmark:
     )
 
 
-def load_frame(frame: pd.DataFrame) -> Benchmark:
+def load_frame(frame: pd.DataFrame | HubDataset) -> Benchmark:
     """A manifest in memory, which may hold the columns of a `contrast.csv` too."""
     manifest = read_table(frame, ())
+    if "cluster" in manifest.cells and not manifest.find(*PATIENT_COLUMNS):  # As in a prepared dataset.
+        manifest = replace(manifest, cells=manifest.cells.rename(columns={"cluster": "patient_id"}))
     has_contrast = manifest.find("contrast") is not None
     own = manifest.cells.drop(columns=manifest.find_all(*CONTRAST_COLUMNS) if has_contrast else [])
     benchmark = read_manifest(Table(manifest.name, own, manifest.unit))

@@ -11,6 +11,7 @@ import pandas as pd
 from ddicoco_bench.benchmark.contrast_file import attach_contrast
 from ddicoco_bench.benchmark.factors import MILK_TONES
 from ddicoco_bench.benchmark.table import Benchmark, BuiltIn, table_checksum
+from ddicoco_bench.benchmark.vocabulary import split_classes
 from ddicoco_bench.errors import InputError, count
 from ddicoco_bench.files.downloads import download, downloads_folder
 from ddicoco_bench.files.reading import read_table
@@ -32,14 +33,12 @@ OWN_COPY = "Or put MILK10k's own downloads in a folder, and name it in DDICOCO_M
 SCALE_NOTE = "Skin tones are MILK10k's own, from 0 (darkest) to 5 (lightest), and not Fitzpatrick types."
 
 TONE_GROUPS = {"0": "0-2", "1": "0-2", "2": "0-2", "3": "3", "4": "4-5", "5": "4-5"}
-MALIGNANT_CLASSES = {
+DIAGNOSES = {
     "AKIEC": "squamous cell carcinoma in situ",
     "BCC": "basal cell carcinoma",
     "MAL_OTH": "other malignant",
     "MEL": "melanoma",
     "SCCKA": "squamous cell carcinoma or keratoacanthoma",
-}
-BENIGN_CLASSES = {
     "BEN_OTH": "other benign",
     "BKL": "benign keratinocytic lesion",
     "DF": "dermatofibroma",
@@ -60,11 +59,10 @@ def _clinical_images(table: Table) -> pd.DataFrame:
 
 
 def _classes(table: Table) -> pd.DataFrame:
-    names = MALIGNANT_CLASSES | BENIGN_CLASSES
-    one_hot = np.column_stack([table.numbers(table.require(short)) for short in names])
+    one_hot = np.column_stack([table.numbers(table.require(short)) for short in DIAGNOSES])
     table.flag(~np.isin(one_hot, (0, 1)).all(axis=1) | (one_hot.sum(axis=1) != 1), "not exactly one class")
     table.raise_faults()
-    diagnoses = np.array(list(names.values()))[one_hot.argmax(axis=1)]
+    diagnoses = np.array(list(DIAGNOSES.values()))[one_hot.argmax(axis=1)]
     return pd.DataFrame({"lesion_id": table.text(table.require("lesion_id")), "diagnosis": diagnoses})
 
 
@@ -133,7 +131,9 @@ def read_official_tables() -> tuple[pd.DataFrame, list[Path]]:
     diagnoses = rows["diagnosis"].mask(rows.pop("is_actinic"), ACTINIC_KERATOSIS).astype(TEXT)
     rows = rows.rename(columns={"isic_id": "image_id"}).assign(
         diagnosis=diagnoses,
-        label=diagnoses.isin(MALIGNANT_CLASSES.values()).astype(np.int64),
+        label=diagnoses.isin(split_classes("MILK10k", diagnoses.unique().tolist()).malignant).astype(
+            np.int64
+        ),
         skin_tone=rows["skin_tone_class"].map(TONE_GROUPS).astype(TEXT),
     )
     return rows, paths
@@ -199,7 +199,7 @@ MILK10K = BuiltIn(
     read=load_milk10k,
     find_images=find_images,
     skin_tone=MILK_TONES,
-    melanomas=(MALIGNANT_CLASSES["MEL"],),
+    melanomas=(DIAGNOSES["MEL"],),
     card=("milk10k.md",),
     limits=(
         "MILK10k names no patients, so the intervals may be too narrow, and fine-tuned models flattered.",

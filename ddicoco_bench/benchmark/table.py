@@ -1,18 +1,21 @@
 """The benchmark table."""
 
 import hashlib
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
+from pandas.api.types import is_numeric_dtype
 
-from ddicoco_bench.benchmark.factors import CONTRAST, FITZPATRICK, WCAG, Factor
+from ddicoco_bench.benchmark.factors import CONTRAST, WCAG, Factor, scale_of
 from ddicoco_bench.colour import contrast_groups, wcag_contrast
 from ddicoco_bench.files.ids import has_image_ending, match_ids
 from ddicoco_bench.files.outputs import Kind
+from ddicoco_bench.files.text import as_lines
 
 DDICOCO = "ddicoco"
 FOLDS = 5
@@ -85,6 +88,7 @@ class Benchmark:
     files: tuple[Path, ...] = ()  # The tables that it was read from.
     notes: tuple[str, ...] = ()  # On how they were read.
     built_in: BuiltIn | None = None
+    whole: Benchmark | None = None  # If this one is `stacked`.
 
     def __len__(self) -> int:
         return len(self.table)
@@ -93,10 +97,12 @@ class Benchmark:
     def title(self) -> str:
         return self.built_in.title if self.built_in else self.name
 
-    @property
+    @cached_property
     def skin_tone(self) -> Factor:
         """Its scale of skin tones, whether or not its images have any."""
-        return self.built_in.skin_tone if self.built_in else FITZPATRICK
+        if self.built_in:
+            return self.built_in.skin_tone
+        return scale_of(self.table["skin_tone"].unique() if "skin_tone" in self.table else ())
 
     @property
     def factors(self) -> list[Factor]:
@@ -105,6 +111,35 @@ class Benchmark:
     @property
     def labels(self) -> NDArray[np.bool_]:
         return self.table["label"].to_numpy(bool)
+
+    @cached_property
+    def diagnosis_labels(self) -> dict[str, bool]:
+        """Whether most images of each diagnosis are malignant."""
+        if "diagnosis" not in self.table:
+            return {}
+        shares = self.table.groupby("diagnosis")["label"].mean()
+        return {str(name): share > 0.5 for name, share in shares.items() if name}
+
+    @property
+    def checksum(self) -> str:
+        """Of all that a result rests on, so it is the same however the tables were saved."""
+        digest = hashlib.sha256()
+        for name in self.table.columns.drop("path", errors="ignore").sort_values():
+            cells = self.table[name]
+            digest.update(name.encode())
+            digest.update(cells.to_numpy("<f8").tobytes() if is_numeric_dtype(cells) else as_lines(cells))
+        return digest.hexdigest()
+
+    def stacked(self, splits: Sequence[NDArray[np.bool_]]) -> Benchmark:
+        """The images of each split in turn, with the splits as its folds."""
+        folds, rows = np.nonzero(splits)
+        table = self.table.take(rows).assign(fold=folds).reset_index(drop=True)
+        others = (
+            self.other_columns.take(rows).reset_index(drop=True)
+            if len(self.other_columns)
+            else pd.DataFrame()
+        )
+        return replace(self, table=table, other_columns=others, former_split=None, whole=self)
 
     @property
     def fingerprint(self) -> str:

@@ -2,7 +2,7 @@ import click
 
 
 @click.command("cache")
-@click.option("--clear", is_flag=True, help="Delete the resized images and the notes of found lesions.")
+@click.option("--clear", is_flag=True, help="Delete all that can be made again offline.")
 def command(clear: bool) -> None:
     """Show what the cache holds, or clear it.
 

@@ -2,7 +2,7 @@ from typing import Any
 
 import click
 
-from ddicoco_bench.cli.options import PATH, benchmark_options, by_option, model_options, threshold_option
+from ddicoco_bench.cli.options import PATH, benchmark_options, by_option, model_options, threshold_options
 from ddicoco_bench.cli.results import Output, output_options
 
 
@@ -11,7 +11,7 @@ from ddicoco_bench.cli.results import Output, output_options
 @click.option("--masks", type=PATH, help="A folder of lesion masks [default: find the lesions].")
 @click.option("--preview", type=PATH, help="Also write a PNG of some photographs in every edit.")
 @output_options
-@threshold_option
+@threshold_options
 @by_option
 @model_options
 @benchmark_options

@@ -19,7 +19,8 @@ type Command = Callable[..., Any]
 # Paths are checked by the work itself: a missing file is bad input (exit 1), not wrong usage (exit 2).
 PATH = click.Path(path_type=Path)
 TRACK = click.Choice(["ood", "finetune"], case_sensitive=False)
-PER_MODEL = ("track", "id_column", "score_column", "malignant", "where")
+UNANSWERED = click.Choice(["malignant", "benign"], case_sensitive=False)
+PER_MODEL = ("track", "id_column", "score_column", "malignant", "where", "unanswered")
 
 annotations_option = click.option(
     "--annotations", type=PATH, help="A local copy of DDI-CoCo.xlsx [env: DDICOCO_ANNOTATIONS]."
@@ -44,8 +45,17 @@ device_option = click.option(
     callback=lambda _context, _option, device: device and os.environ.update(DDICOCO_DEVICE=device),
     help="cpu keeps the model off the GPU [env: DDICOCO_DEVICE].",
 )
-threshold_option = click.option(
-    "--threshold", type=float, help="Malignant at or above this score [default: 90% sensitivity]."
+_threshold_option = click.option("--threshold", type=float, help="Malignant at or above this score.")
+_target_option = click.option(
+    "--target",
+    metavar="METRIC=X",
+    help="What to fit the threshold for, such as specificity=0.8 [default: sensitivity=0.9].",
+)
+require_option = click.option(
+    "--require",
+    multiple=True,
+    metavar="'KEY>=X'",
+    help="Exit with 1 unless the interval meets this, such as 'sensitivity/all>=0.85'. May be repeated.",
 )
 by_option = click.option(
     "--by",
@@ -85,11 +95,32 @@ def benchmark_options(command: Command) -> Command:
 
 def model_options(command: Command) -> Command:
     """How to run a model over the images."""
-    batch = click.option("--batch-size", type=click.IntRange(1), default=32, show_default=True)
-    malignant = click.option(
-        "--malignant", metavar="A,B,C", help="The model's malignant classes, by name or number."
-    )
-    return batch(malignant(precision_option(device_option(images_option(command)))))
+    colour = partial(click.option, type=float, nargs=3, metavar="R G B")
+    options = [
+        click.option("--batch-size", type=click.IntRange(1), default=32, show_default=True),
+        click.option(
+            "--malignant", metavar="A,B,C", help="The model's malignant classes, by name or number."
+        ),
+        click.option("--image-size", type=click.IntRange(1), help="For a torch module: its images' side."),
+        colour("--mean", help="For a torch module: what is taken from each channel, on a scale of 0 to 1."),
+        colour("--std", help="And what each is then divided by."),
+        click.option(
+            "--resume/--no-resume",
+            default=None,
+            help="Keep a stopped run's answers [default: if the model repeats them].",
+        ),
+        precision_option,
+        device_option,
+        images_option,
+    ]
+    return with_options(command, options)
+
+
+def with_options(command: Command, options: Sequence[Callable[[Command], Command]]) -> Command:
+    """They are listed in this order."""
+    for add in reversed(options):
+        command = add(command)
+    return command
 
 
 def _for_each_model(models: int, values: Sequence[str], subject: str) -> list[Any]:
@@ -119,24 +150,39 @@ def reading_options(models: int = 1, *, track: bool = True) -> Callable[[Command
     def decorate(command: Command) -> Command:
         option = partial(click.option, multiple=True, callback=spread)
         options = [
-            option("--where", metavar="COLUMN=VALUE", help="Use only such rows."),
-            option("--malignant", metavar="A,B,C", help="With a column for each class, the malignant ones."),
-            option("--score-column", help="The column of scores, if it cannot be told."),
             option("--id-column", help="The column of image ids, if it cannot be told."),
+            option("--score-column", help="The column of scores, if it cannot be told."),
+            option(
+                "--malignant", metavar="A,B,C", help="The malignant classes, where their names do not tell."
+            ),
+            option("--where", metavar="COLUMN=VALUE", help="Use only such rows."),
+            option("--unanswered", type=UNANSWERED, help="What an image with no answer is taken for."),
         ]
         if track:
+            tracks = click.Choice([*TRACK.choices, "splits"], case_sensitive=False)
             options.append(
-                option("--track", type=TRACK, help="[default: finetune with held_out_fold, else ood]")
+                option("--track", type=tracks, help="[default: finetune with held_out_fold, else ood]")
             )
-        for add in options:
-            command = add(command)
-        return command
+        return with_options(command, options)
 
     return decorate
+
+
+def threshold_options(command: Command) -> Command:
+    return _threshold_option(_target_option(command))
 
 
 def scoring_options(command: Command) -> Command:
     """The keyword arguments that `score`, `compare` and `table` share, beside `reading_options`."""
     missing = click.option("--allow-missing", is_flag=True, help="Score what is there, marked as incomplete.")
     cross = click.option("--cross", is_flag=True, help="Split each --by group by contrast and by skin tone.")
-    return threshold_option(by_option(cross(missing(benchmark_options(command)))))
+    validation = click.option(
+        "--validation",
+        multiple=True,
+        metavar="FILE",
+        callback=lambda _context, _option, files: files or None,
+        help="Fit the threshold on these labelled scores of other images. One for each file or model.",
+    )
+    return with_options(
+        command, [threshold_options, validation, by_option, cross, missing, benchmark_options]
+    )

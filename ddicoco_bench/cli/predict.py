@@ -22,21 +22,24 @@ from ddicoco_bench.cli.options import (
 def command(model: str, out: Path | None, force: bool, **options: Any) -> None:
     """Write a model's predictions.
 
-    MODEL is a folder or a checkpoint from `baseline`, a timm or hf-hub: name, or a transformers model. A
-    fine-tuned model scores only its held-out fold.
+    MODEL is a folder or a checkpoint from `baseline`, a timm or hf-hub: name, a transformers model, or
+    FILE.py:NAME for a function or module of your own. A fine-tuned model scores only its held-out fold.
     """
     from ddicoco_bench.benchmark.loading import load_benchmark
-    from ddicoco_bench.files.outputs import check_outputs
-    from ddicoco_bench.models.loading import checkpoints_in
+    from ddicoco_bench.files.outputs import RememberedKind, check_outputs
+    from ddicoco_bench.models.loading import files_of, scorers_for
     from ddicoco_bench.models.pictures import Pictures
-    from ddicoco_bench.predictions.runs import PREDICTIONS
-    from ddicoco_bench.running import predict
+    from ddicoco_bench.models.prediction import predict_tasks, tasks_for
+    from ddicoco_bench.models.scorer import ModelOptions
 
     benchmark = load_benchmark(options.pop("benchmark"), annotations=options.pop("annotations"))
-    images = (file.path for file in Pictures(benchmark, options["images"]).files)
-    check_outputs(
-        [(out, PREDICTIONS)], [*checkpoints_in(Path(model)), *benchmark.files, *images], force=force
-    )
-    table = predict(model, benchmark=benchmark, **options)
+    pictures, how = Pictures(benchmark, options.pop("images")), ModelOptions(**options)
+    kind = RememberedKind("predictions file")
+    inputs = [*files_of(model), *benchmark.files, *(file.path for file in pictures.files)]
+    check_outputs([(out, kind)], inputs, force=force)
+    tasks = tasks_for(scorers_for(model, how), benchmark, pictures)
+    table = predict_tasks(tasks, pictures, how, shared=int(os.environ.get("WORLD_SIZE", "1")) > 1)
     if os.environ.get("RANK", "0") == "0":  # The first of the processes that `accelerate launch` started.
         write_table(table, out)
+        if out:
+            kind.remember(out)

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from ddicoco_bench.cli.options import PATH, Command, force_option, json_option
+from ddicoco_bench.errors import InputError, some
 
 if TYPE_CHECKING:
     from ddicoco_bench.reporting.views import Viewable
@@ -64,3 +65,5 @@ class Output:
             else getattr(result, f"to_{self.form}")()
         )
         click.echo(text.rstrip("\n"))
+        if unmet := [each.text for each in getattr(result, "requirements", ()) if each.status != "met"]:
+            raise InputError(f"These requirements are not met: {some(unmet)}.")

@@ -35,9 +35,8 @@ def command(
     """Make a leaderboard entry from predictions."""
     from ddicoco_bench.files.records import validated
     from ddicoco_bench.leaderboard.benchmarks import Benchmarks
-    from ddicoco_bench.leaderboard.entry import Metadata
+    from ddicoco_bench.leaderboard.entry import Metadata, read_as_entry
     from ddicoco_bench.leaderboard.submitting import standing_text, write_entry
-    from ddicoco_bench.predictions.runs import read_predictions
     from ddicoco_bench.reporting.results import Result
     from ddicoco_bench.reporting.terminal import wrap
     from ddicoco_bench.reporting.wording import sources_text
@@ -45,7 +44,7 @@ def command(
     reading = {key: options.pop(key) for key in ("id_column", "score_column", "malignant", "where")}
     benchmarks = Benchmarks(benchmark, annotations)
     metadata = validated(Metadata, options | {"benchmark": benchmarks.asked_for}, "The entry")
-    read = read_predictions(predictions, benchmarks[metadata.benchmark], track=metadata.track, **reading)
+    read = read_as_entry(predictions, metadata, benchmarks[metadata.benchmark], **reading)
     verdict = Result.of(read).verdict_text()
     folder = write_entry(root, metadata, read)
     click.echo(f"Wrote {printable(folder)}.\n{wrap(sources_text(read.sources, read.notes))}\n")

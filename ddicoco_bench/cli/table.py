@@ -13,6 +13,10 @@ from ddicoco_bench.cli.results import Output, output_options
     "--reference", metavar="NAME", help="The model that the others are set against [default: the first]."
 )
 @click.option("--split", metavar="COLUMN", help="Take the models from this column of one long file.")
+@click.option("--columns", metavar="KEY,KEY", help="The table's columns, such as auc/all,auc/skin_tone_V-VI.")
+@click.option(
+    "--deviation", is_flag=True, help="Give those as the mean and deviation over runs, not with intervals."
+)
 @output_options
 @scoring_options
 @reading_options()
@@ -22,7 +26,7 @@ def command(models: tuple[str, ...], **options: Any) -> None:
     Each is a predictions file or a folder of runs.
     """
     from ddicoco_bench.api import table
-    from ddicoco_bench.predictions.models import by_name, model_name
+    from ddicoco_bench.predictions.naming import by_name, model_name
 
     def named(argument: str) -> tuple[str, str]:
         """A name may hold `=`, as in `lr=0.1=runs/a`, and so may a path."""

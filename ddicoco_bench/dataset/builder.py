@@ -23,6 +23,8 @@ class BenchmarkBuilder(datasets.GeneratorBasedBuilder):
 
     def __init__(self, benchmark: Benchmark, files: list[StoredFile], cache_dir: str) -> None:
         self.table, self.files = benchmark.public_table(), files
+        if benchmark.has_patients:  # A number of our own, which tells no one who the patient is.
+            self.table = self.table.assign(cluster=benchmark.table["cluster"])
         self.faults: list[str] = []
         super().__init__(cache_dir=cache_dir)
 

@@ -6,8 +6,8 @@ from typing import Any
 import datasets
 
 from ddicoco_bench.benchmark.loading import BUILT_IN
+from ddicoco_bench.benchmark.prepared import prepared_benchmark, remembered
 from ddicoco_bench.benchmark.table import DDICOCO
-from ddicoco_bench.dataset.folder import prepared_benchmark, remembered
 from ddicoco_bench.dataset.preparing import prepare
 from ddicoco_bench.errors import InputError
 from ddicoco_bench.files.cache import cache_folder

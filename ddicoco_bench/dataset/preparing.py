@@ -10,10 +10,10 @@ from datasets.exceptions import DatasetGenerationError
 
 from ddicoco_bench.benchmark.images import image_source, require_images
 from ddicoco_bench.benchmark.loading import BenchmarkSource, load_benchmark
+from ddicoco_bench.benchmark.prepared import MARKER, is_ours, mark, remember
 from ddicoco_bench.benchmark.table import Benchmark
 from ddicoco_bench.dataset.builder import BenchmarkBuilder
 from ddicoco_bench.dataset.card import write_card
-from ddicoco_bench.dataset.folder import MARKER, is_ours, mark, remember
 from ddicoco_bench.errors import raise_faults
 from ddicoco_bench.files.atomic import atomic_folder
 from ddicoco_bench.files.cache import sha256_of
@@ -39,7 +39,7 @@ def prepare(
     if loaded.built_in:
         loaded.built_in.check_images(loaded, image_source(loaded, images))
     with atomic_folder(folder, ours=is_ours, marker=MARKER) as draft:
-        mark(draft, loaded.name)
+        mark(draft, loaded)
         write_card(draft, loaded, _write_shards(draft, loaded, files))
     if loaded.built_in:
         try:

@@ -8,11 +8,14 @@ import io
 import os
 import re
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from ddicoco_bench.errors import InputError
+from ddicoco_bench.files.atomic import write_file
+from ddicoco_bench.files.cache import cache_folder, sha256_of
 
 if TYPE_CHECKING:
     from PIL import Image
@@ -47,6 +50,23 @@ class Kind:
             head = file.read(_ENDS)
             file.seek(max(path.stat().st_size - _ENDS, len(head)))
             return re.search(self.pattern.encode(), head + file.read()) is not None
+
+
+@dataclass(frozen=True)
+class RememberedKind(Kind):
+    """Users write such files too, and they have no room for a signature. The cache knows ours by content."""
+
+    pattern: str = ""
+
+    def describes(self, path: Path) -> bool:
+        return self._note_on(path).exists()
+
+    def remember(self, path: Path) -> None:
+        with suppress(OSError):  # The file can then be replaced only by force.
+            write_file(self._note_on(path), "")
+
+    def _note_on(self, path: Path) -> Path:
+        return cache_folder() / "written" / sha256_of(path)
 
 
 def signed_png(image: Image.Image, kind: Kind) -> bytes:

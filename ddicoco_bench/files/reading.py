@@ -1,17 +1,20 @@
-"""The one table reader: delimited text, .xlsx, Parquet, standard input or a DataFrame."""
+"""The one table reader: delimited text, JSON Lines, .xlsx, Parquet, standard input, or a table in memory."""
 
 import csv
+import hashlib
 import io
+import json
 import os
 import re
 import sys
 import zipfile
 import zlib
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 from functools import reduce
 from itertools import islice
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import Any, BinaryIO, Protocol, runtime_checkable
 
 import numpy as np
 import pandas as pd
@@ -23,7 +26,19 @@ from ddicoco_bench.errors import InputError, kind
 from ddicoco_bench.files.table import UNNAMED, Table, column_key
 from ddicoco_bench.files.text import TEXT, from_arrow
 
-TableSource = str | os.PathLike[str] | pd.DataFrame | pd.Series | Mapping[str, Any] | Table
+
+@runtime_checkable
+class HubDataset(Protocol):
+    """A `datasets.Dataset`, known without importing that library."""
+
+    features: Mapping[str, Any]
+
+    def select_columns(self, column_names: list[str]) -> Any: ...
+
+    def __len__(self) -> int: ...
+
+
+TableSource = str | os.PathLike[str] | pd.DataFrame | pd.Series | Mapping[str, Any] | HubDataset | Table
 
 TABLE_ENDINGS = ("csv", "tsv", "xlsx", "parquet")
 MAX_BYTES = 512 * 2**20
@@ -31,7 +46,8 @@ MAX_ROWS = 10_000_000
 MAX_COLUMNS = 2_000
 MAX_CELLS = 60_000_000
 MAX_WORKBOOK_CELLS = 10_000_000
-HEADER_WITHIN = 50
+HEADER_WITHIN = 50  # Rows, each of which may span many lines.
+LINES_SAMPLED = 2_000
 SEPARATORS = ",;\t| "
 
 
@@ -42,13 +58,16 @@ def read_table(source: TableSource, expected: Iterable[str]) -> Table:
     """
     match source:
         case str() | os.PathLike():
-            return parse_table(*_read_bytes(source), expected)
+            name, content = _read_bytes(source)
+            return replace(parse_table(name, content, expected), sha256=hashlib.sha256(content).hexdigest())
         case Table():
-            return Table(source.name, source.cells, source.unit)
+            return replace(source, faults=[])
         case pd.DataFrame():
             return _from_frame("the DataFrame", source)
         case pd.Series():
             return _from_frame("the Series", _series_as_frame(source))
+        case HubDataset():
+            return _from_frame("the Dataset", _dataset_as_frame(source))
         case Mapping():
             try:
                 frame = pd.DataFrame(dict(source))
@@ -58,6 +77,18 @@ def read_table(source: TableSource, expected: Iterable[str]) -> Table:
     raise InputError(
         f"A table is a path, a DataFrame, a Series indexed by id or a dict of columns, not {kind(source)}."
     )
+
+
+def _dataset_as_frame(dataset: HubDataset) -> pd.DataFrame:
+    """Without its pictures. A class's name says more than its number."""
+    features = {
+        name: feature for name, feature in dataset.features.items() if type(feature).__name__ != "Image"
+    }
+    frame = dataset.select_columns(list(features)).to_pandas()
+    for name, feature in features.items():
+        if hasattr(feature, "names"):
+            frame[name] = frame[name].map(dict(enumerate(feature.names)))
+    return frame
 
 
 def _series_as_frame(scores: pd.Series) -> pd.DataFrame:
@@ -122,15 +153,11 @@ def _parse_text(name: str, content: bytes, keys: set[str]) -> Table:
         raise InputError(f"{name} is a web page, not a table. Download the raw file.")
     if "\0" in text:
         raise InputError(f"{name} is not UTF-8 text: it holds zero bytes. Save it as CSV UTF-8 or .xlsx.")
-    lines = list(islice(io.StringIO(text[: 2**20], newline=""), HEADER_WITHIN))
+    if re.match(r'\s*\{\s*"', text):
+        return _parse_json_lines(name, text)
     try:
-        separators = [sep for sep in SEPARATORS if any(sep in line for line in lines)] or [","]
-        splits = {sep: [_split(line, sep) for line in lines] for sep in separators}
-        likeness = {sep: _find_header(splits[sep], keys)[0] for sep in separators}
-        # Spaces come last, as they would split a title into words that may be columns' names.
-        separator = max(separators, key=lambda sep: (sep != " " and likeness[sep] >= (1, 2), likeness[sep]))
-        start = _find_header(splits[separator], keys)[1]
-        width = max(map(len, splits[separator][start:]), default=1)
+        lines = list(islice(io.StringIO(text[: csv.field_size_limit()], newline=""), LINES_SAMPLED))
+        separator, start, width = _find_layout(lines, keys)
         _limit_shape(name, max(text.count("\n"), text.count("\r")) - 1, width)
         # Titles become empty lines, so that the parser's line numbers stay the file's.
         body = "\n" * start + text[sum(map(len, lines[:start])) :]
@@ -144,8 +171,41 @@ def _parse_text(name: str, content: bytes, keys: set[str]) -> Table:
     return _from_grid(name, grid, start, "line")
 
 
-def _split(line: str, separator: str) -> list[str]:
-    return next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
+def _find_layout(lines: list[str], keys: set[str]) -> tuple[str, int, int]:
+    """The separator, the number of lines above the header, and the most cells in a row.
+
+    The separator is that of the first line that heads a table, as prose further down may look like anything.
+    """
+    layouts = []
+    for separator in [sep for sep in SEPARATORS if any(sep in line for line in lines)] or [","]:
+        reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
+        rows, starts = [], [0]
+        for row in islice(reader, HEADER_WITHIN):
+            rows.append(row)
+            starts.append(reader.line_num)
+        likeness, header = _find_header(rows, keys)
+        below = next((row for row in rows[header + 1 :] if any(row)), [])
+        # Spaces come last, as they would split a title into words that may be columns' names.
+        heads_table = separator != " " and min(likeness[0] + 1, likeness[1], len(below)) > 1
+        rank = (heads_table, -starts[header] if heads_table else 0, likeness)
+        layouts.append((rank, (separator, starts[header], max(map(len, rows[header:]), default=1))))
+    return max(layouts, key=lambda layout: layout[0])[1]
+
+
+def _parse_json_lines(name: str, text: str) -> Table:
+    _limit(name, text.count("\n"), MAX_ROWS, "rows")
+    records = {}
+    for number, line in enumerate(text.split("\n"), 1):
+        try:
+            if line.strip():
+                records[number] = dict(json.loads(line).items())
+        except (ValueError, AttributeError, RecursionError) as error:
+            raise InputError(
+                f"{name}: line {number} is not one whole JSON object, as JSON Lines needs."
+            ) from error
+    _limit_shape(name, len(records), len({key for record in records.values() for key in record}))
+    # As text, like the cells of any other file.
+    return Table(name, pd.DataFrame(list(records.values()), list(records), dtype=object).astype(TEXT))
 
 
 def _find_header(rows: Sequence[Sequence[Any]], keys: set[str]) -> tuple[tuple[int, int], int]:
@@ -248,6 +308,8 @@ def _from_frame(name: str, frame: pd.DataFrame) -> Table:
     named_index = any(level is not None and level not in frame.columns for level in frame.index.names)
     if frame.index.names == [None] and is_string_dtype(frame.index):
         frame, named_index = frame.rename_axis(UNNAMED), True
+    if isinstance(frame.columns, pd.MultiIndex):
+        frame = frame.set_axis(["_".join(filter(None, map(str, levels))) for levels in frame.columns], axis=1)
     frame = frame.reset_index(drop=not named_index, allow_duplicates=True).rename(columns=str)
     frame = frame.set_axis(frame.index + 1).dropna(how="all")
     if frame.empty:

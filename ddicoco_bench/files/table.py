@@ -1,9 +1,9 @@
 """A table from a user: columns found by name, cells read as text or numbers, faults kept by line."""
 
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
@@ -40,14 +40,6 @@ def header_words(header: str) -> list[str]:
     return re.findall(r"[^\W\d_]+|\d+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", header).casefold())
 
 
-def listed(names: str | Sequence[object] | None) -> list[str]:
-    """`"A, B"`, or a list of names or numbers, as a list of text."""
-    if names is None:
-        return []
-    parts = names.split(",") if isinstance(names, str) else names if isinstance(names, Iterable) else [names]
-    return [text for part in parts if (text := str(part).strip())]
-
-
 def _parse_numbers(text: pd.Series) -> NDArray[np.float64]:
     # Arrow rounds correctly; `pd.to_numeric` can be off in the last digit, which would break ties.
     return np.array(pyarrow.array(text.array).cast("float64"))
@@ -59,12 +51,13 @@ class Table:
     cells: pd.DataFrame  # Indexed by line number.
     unit: str = "line"
     faults: list[str] = field(default_factory=list)
+    sha256: str | None = None  # Of its file's bytes.
 
     def __len__(self) -> int:
         return len(self.cells)
 
     def rows_at(self, positions: slice | np.ndarray) -> Table:
-        return Table(self.name, self.cells.iloc[positions], self.unit)
+        return replace(self, cells=self.cells.iloc[positions], faults=[])
 
     @cached_property
     def _headers(self) -> dict[str, list[str]]:

@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import pyarrow
 from pandas.api.extensions import ExtensionArray
+from pyarrow import compute
 
 # pandas' `str`, with its storage stated: held by Arrow, with NaN for a missing value.
 TEXT = pd.StringDtype("pyarrow", na_value=np.nan)
@@ -12,3 +13,9 @@ TEXT = pd.StringDtype("pyarrow", na_value=np.nan)
 def from_arrow(text: pyarrow.Array | pyarrow.ChunkedArray) -> ExtensionArray:
     """`pd.array` would make a Python string of every cell on the way."""
     return TEXT.__from_arrow__(text)  # type: ignore[attr-defined]
+
+
+def as_lines(cells: pd.Series) -> bytes:
+    column = pyarrow.table({"cells": cells.astype(TEXT).fillna("")})["cells"].combine_chunks()
+    whole = pyarrow.LargeListArray.from_arrays([0, len(column)], column)
+    return compute.binary_join(whole, pyarrow.scalar("\n", column.type))[0].as_buffer().to_pybytes()

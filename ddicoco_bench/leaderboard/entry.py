@@ -3,11 +3,11 @@
 import re
 import tomllib
 import unicodedata
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Annotated, Literal, Self
+from typing import Annotated, Any, Literal, Self
 from urllib.parse import urlsplit
 
 from pydantic import AfterValidator, Field, model_validator
@@ -18,9 +18,10 @@ from ddicoco_bench.errors import InputError, raise_faults
 from ddicoco_bench.files.downloads import Download
 from ddicoco_bench.files.records import Record, read_record
 from ddicoco_bench.leaderboard.benchmarks import Benchmarks
-from ddicoco_bench.predictions.runs import Predictions, read_predictions
+from ddicoco_bench.predictions.model import Predictions
+from ddicoco_bench.predictions.runs import read_predictions
 
-SCHEMA = 1
+SCHEMA = 2
 SUBMISSIONS = "submissions"
 METADATA_FILE, PREDICTIONS_FILE = "entry.toml", "predictions.csv"
 MAX_BYTES = {METADATA_FILE: 2**15, PREDICTIONS_FILE: 8 * 2**20}
@@ -71,6 +72,7 @@ class Metadata(Record):
     track: Literal["ood", "finetune"]
     training_data: Sentence
     ddi_seen: Literal["no", "training-folds", "unknown"]  # Of the entry's own benchmark.
+    unanswered: Literal["malignant", "benign"] | None = None  # What an image with no answer is taken for.
     links: list[Link] = Field(default=[], max_length=5)
     runs: list[PinnedRun] = Field(default=[])
 
@@ -165,5 +167,17 @@ def read_entry(folder: Path, metadata: Metadata, benchmark: Benchmark) -> Entry:
             "`ddicoco-bench submit` writes it so."
         )
     pinned = [Download(run.url, run.sha256).fetch(f"It is a run of {folder}.") for run in metadata.runs]
-    predictions = read_predictions(pinned or [own], benchmark, track=metadata.track)
+    predictions = read_as_entry(pinned or [own], metadata, benchmark)
     return Entry(name, metadata, replace(predictions, name=name))
+
+
+def read_as_entry(
+    files: Sequence[str | Path], metadata: Metadata, benchmark: Benchmark, **reading: Any
+) -> Predictions:
+    """The board takes every image, and fits every threshold by one rule."""
+    declared: dict[str, Any] = {"track": metadata.track, "unanswered": metadata.unanswered}
+    read = read_predictions(files, benchmark, allow_missing=None, **declared, **reading)
+    note = (
+        () if read.thresholds is None else ("The board fits its own thresholds, so the file's are not used.",)
+    )
+    return replace(read, thresholds=None, notes=(*read.notes, *note))

@@ -22,7 +22,7 @@ from ddicoco_bench.leaderboard.entry import (
     name_and_benchmark,
 )
 from ddicoco_bench.leaderboard.ranking import read_entries, track_table
-from ddicoco_bench.predictions.runs import Predictions
+from ddicoco_bench.predictions.model import Predictions
 
 
 def write_entry(root: Path, metadata: Metadata, predictions: Predictions) -> Path:
@@ -31,7 +31,11 @@ def write_entry(root: Path, metadata: Metadata, predictions: Predictions) -> Pat
         raise InputError(f"{folder} exists. Choose another --name, or delete it if it is your own draft.")
     check_name(metadata, entries_beside(folder))
     unstated = {"runs", "benchmark"} if metadata.benchmark == DDICOCO else {"runs"}
-    fields = {"schema": SCHEMA, **metadata.model_dump(exclude=unstated)}
+    # An entry that declares no such rule stays readable by earlier releases.
+    fields = {
+        "schema": SCHEMA if metadata.unanswered else 1,
+        **metadata.model_dump(exclude=unstated, exclude_none=True),
+    }
     with atomic_folder(folder, ours=lambda _: False, marker=METADATA_FILE) as draft:
         (draft / METADATA_FILE).write_bytes(tomli_w.dumps(fields).encode())
         write_csv(draft / PREDICTIONS_FILE, predictions.to_frame())

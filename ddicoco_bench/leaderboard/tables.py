@@ -27,6 +27,8 @@ def _ranked_link(table: ModelTable, folder: str, metadata: Metadata) -> str:
     remarks = [count(result.runs, "run")]
     if metadata.ddi_seen == "unknown":
         remarks.append(f"may have seen {benchmark.built_in.source if benchmark.built_in else 'these images'}")
+    if share := everyone.unanswered.value:
+        remarks.append(f"{share:.1%} unanswered, taken as {metadata.unanswered}")
     if result.hard_answers:
         remarks.append(
             f"yes/no answers, which miss {amount(everyone.missed)} of {everyone.malignant:,} cancers"

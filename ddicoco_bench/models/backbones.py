@@ -9,11 +9,12 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import timm
 import torch
 from torch import Tensor, nn
 
-from ddicoco_bench.errors import InputError, count, some
+from ddicoco_bench.errors import InputError, count, raise_faults, some
 
 HUB_PREFIXES = ("hf-hub:", "hf_hub:")
 
@@ -27,6 +28,7 @@ class Description:
     mean: tuple[float, ...]
     std: tuple[float, ...]
     has_fixed_size: bool = False
+    equals_processor: bool = True  # Whether that is all that its own processor does to the colours.
 
     def has_batch_norm(self) -> bool:
         return bool(batch_norms(build_backbone(self, self.size)))
@@ -99,14 +101,16 @@ def load_processor(name: str) -> Any:
 
 
 def _from_processor(name: str, processor: Any) -> Description:
-    """Processors scale and crop in many ways, so this reads the outcome off a black and a white image."""
+    """Processors scale and crop in many ways, so this reads the outcome off plain pictures."""
     from PIL import Image
 
-    pictures = [Image.new("RGB", (256, 256), colour) for colour in ("black", "white")]
+    pictures = [Image.new("RGB", (256, 256), colour) for colour in ("black", "white", "red")]
     pixels = processor(images=pictures, return_tensors="pt")["pixel_values"]
-    black, white = pixels[..., pixels.shape[-2] // 2, pixels.shape[-1] // 2].double()
+    black, white, red = pixels[..., pixels.shape[-2] // 2, pixels.shape[-1] // 2].double()
     std = 1 / (white - black)
-    return Description(name, pixels.shape[-1], tuple((-black * std).tolist()), tuple(std.tolist()))
+    is_plain = torch.allclose(red, torch.stack([white[0], black[1], black[2]]), atol=0.01)
+    mean = tuple((-black * std).tolist())
+    return Description(name, pixels.shape[-1], mean, tuple(std.tolist()), equals_processor=is_plain)
 
 
 def build_backbone(
@@ -124,6 +128,21 @@ def build_backbone(
         if file is None:
             return timm.create_model(timm_name(name), pretrained=pretrained, **options)
         return _from_file(timm_name(name), file, options)
+
+
+@torch.no_grad()
+def check_encoder(backbone: nn.Module, description: Description, image_size: int) -> None:
+    """Refuse one whose features would be wrong without any error to show it."""
+    picture = torch.linspace(-2, 2, 3 * image_size**2).view(1, 3, image_size, image_size).sin()
+    first, second = (backbone.eval()(picture) for _ in range(2))
+    is_repeatable = torch.allclose(first, second, atol=1e-5)
+    has_its_width = not isinstance(backbone, _TransformersBackbone) or backbone.has_stated_width(first)
+    checks = {
+        "it gives other features each time, as when it drops patches at random": is_repeatable,
+        "its features are not as many as its configuration states": has_its_width,
+        "its processor changes the colours otherwise than training does": description.equals_processor,
+    }
+    raise_faults(description.name, [fault for fault, is_passed in checks.items() if not is_passed])
 
 
 def _from_file(name: str, file: Path, options: dict[str, Any]) -> nn.Module:
@@ -168,6 +187,19 @@ class _TransformersBackbone(nn.Module):
         self.model = getattr(model, "vision_model", model)
         can_resize = "interpolate_pos_encoding" in inspect.signature(self.model.forward).parameters
         self._options = {"interpolate_pos_encoding": True} if can_resize else {}
+
+    def has_stated_width(self, features: Tensor) -> bool:
+        """Configurations state it under several names, or not at all. Tokens give twice the width."""
+        names = (
+            "num_features",
+            "hidden_size",
+            "hidden_sizes",
+            "neck_hidden_sizes",
+            "hidden_dim",
+            "embed_dim",
+        )
+        stated = [np.ravel(own)[-1] for name in names if (own := getattr(self.model.config, name, None))]
+        return not stated or any(features.shape[1] in (width, 2 * width) for width in stated)
 
     def forward(self, images: Tensor) -> Tensor:
         hidden = self.model(pixel_values=images, **self._options).last_hidden_state

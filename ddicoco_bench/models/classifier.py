@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from torch import Tensor, nn
 
 from ddicoco_bench.errors import InputError
-from ddicoco_bench.models.backbones import batch_norms, build_backbone, describe
+from ddicoco_bench.models.backbones import batch_norms, build_backbone, check_encoder, describe
 
 FLIPS = ((), (2,), (3,), (2, 3))
 
@@ -37,6 +37,8 @@ class Classifier(nn.Module):
                 features = self.backbone.eval()(torch.zeros(1, 3, image_size, image_size)).shape[1]
         except (RuntimeError, AssertionError, ValueError) as error:
             raise InputError(f"{name} cannot take images of {image_size} pixels: {error}") from error
+        if pretrained:
+            check_encoder(self.backbone, description, image_size)
         self.head = nn.Linear(features, 2)
         self.register_buffer("mean", torch.tensor(description.mean).view(1, 3, 1, 1))
         self.register_buffer("std", torch.tensor(description.std).view(1, 3, 1, 1))
@@ -83,11 +85,9 @@ class Classifier(nn.Module):
         nn.init.zeros_(self.head.bias)
 
 
-def chances_of(logits: Tensor, malignant: tuple[int, ...] = (1,)) -> NDArray[np.float64]:
-    """The chance of the malignant classes or, from a model with one output, that output."""
+def chances_of(logits: Tensor) -> NDArray[np.float64]:
     # In double precision, so that confident scores do not all round to 1.
-    logits = logits.cpu().double()
-    scores = (logits[:, 0] if logits.shape[1] == 1 else logits.softmax(1)[:, malignant].sum(1)).numpy()
+    scores = logits.cpu().double().softmax(1)[:, 1].numpy()
     if not np.isfinite(scores).all():
         raise InputError(
             "The model gives scores that are not finite. If it is training, lower --learning-rate."

@@ -1,7 +1,7 @@
 """Torch models as scorers, each with the preprocessing that it was trained with."""
 
 import copy
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -13,15 +13,15 @@ import torch
 from PIL import Image
 from torch import Tensor, nn
 
-from ddicoco_bench.devices import uses_bf16
+from ddicoco_bench.devices import best_device, uses_bf16
 from ddicoco_bench.errors import InputError, some
-from ddicoco_bench.files.table import listed
-from ddicoco_bench.models import backbones, hardware
+from ddicoco_bench.files.images import StoredFile
+from ddicoco_bench.models import backbones
 from ddicoco_bench.models.checkpoints import load_checkpoint, load_notes
 from ddicoco_bench.models.classifier import Classifier, chances_of
 from ddicoco_bench.models.folders import MODEL_FILE
+from ddicoco_bench.models.outputs import Classes
 from ddicoco_bench.models.scorer import ModelOptions, Scorer, as_square
-from ddicoco_bench.predictions.columns import BENIGN_WORDS, MALIGNANT_WORDS, class_name
 
 
 @dataclass(frozen=True)
@@ -36,7 +36,7 @@ def checkpoint_scorer(path: Path, precision: str) -> Scorer:
     notes = load_notes(path)
     if "timm_name" not in notes:
         raise InputError(f"{path} is an unfinished run's state. Finish it, and give its {MODEL_FILE}.")
-    size, device = notes["image_size"], hardware.processes().device
+    size, device = notes["image_size"], best_device()
 
     def load() -> Callable:
         flips = notes.get("test_flips", False)
@@ -45,7 +45,7 @@ def checkpoint_scorer(path: Path, precision: str) -> Scorer:
         model.to(device).eval()
         return torch.no_grad()(lambda squares: chances_of(model(_batch(squares).to(device))))
 
-    return Scorer(load, str(path), notes, size, partial(_square, size=size))
+    return Scorer(load, str(path), notes, size, partial(_square, size=size), version=StoredFile(path).stamp)
 
 
 def named_scorer(name: str, options: ModelOptions) -> Scorer:
@@ -73,23 +73,22 @@ def module_scorer(module: Any, options: ModelOptions) -> Scorer:
 
 
 def _scorer(model: nn.Module, name: str, options: ModelOptions) -> Scorer:
-    device = hardware.processes().device
-    preprocessing, class_names = _preprocessing(model, options), _class_names(model)
+    device = best_device()
+    preprocessing = _preprocessing(model, options)
     model = model.float().to(device).eval()
     # A model that we did not train is run in fp32 unless asked, since bf16 ties its scores.
     in_bf16 = options.precision != "auto" and uses_bf16(device, options.precision)
 
     @torch.no_grad()
-    def score(images: list[Any]) -> np.ndarray:
+    def score(images: list[Any]) -> Tensor:
         with torch.autocast(device.type, torch.bfloat16, enabled=in_bf16):
             output = model(preprocessing.to_input(images).to(device))
         logits = getattr(output, "logits", output)
         if not isinstance(logits, Tensor):
             raise InputError(f"{name} returns no logits. For an encoder, fit a head: `baseline --probe`.")
-        logits = logits.reshape(len(images), -1)
-        return chances_of(logits, _malignant_classes(logits.shape[1], class_names, options.malignant))
+        return logits.reshape(len(images), -1)
 
-    return Scorer(lambda: score, name, shrink=preprocessing.shrink)
+    return Scorer(lambda: score, name, shrink=preprocessing.shrink, classes=_classes_of(model, options))
 
 
 def _square(image: Image.Image, size: int) -> Tensor:
@@ -136,28 +135,18 @@ def _preprocessing(model: nn.Module, options: ModelOptions) -> Preprocessing:
     return Preprocessing(partial(_square, size=size), _normalising(mean, std))
 
 
-def _class_names(model: nn.Module) -> list[str]:
-    by_number = getattr(getattr(model, "config", None), "id2label", None) or {}
-    timm_names = getattr(model, "pretrained_cfg", {}).get("label_names") or []
-    return [str(by_number[number]) for number in sorted(by_number)] or list(timm_names)
-
-
-def _malignant_classes(classes: int, names: list[str], chosen: Any) -> tuple[int, ...]:
-    keys = [class_name(name) for name in names] if len(names) == classes else []
-    if wanted := listed(chosen):
-        numbers = {key: number for number, key in enumerate(keys)} | {str(n): n for n in range(classes)}
-        if unknown := [name for name in wanted if class_name(name) not in numbers]:
-            raise InputError(
-                f"The model has no class {some(unknown)}; it has {some(names or range(classes))}."
-            )
-        return tuple(sorted({numbers[class_name(name)] for name in wanted}))
-    if classes == 2 and ((keys[:1] and keys[0] in MALIGNANT_WORDS) or (keys[1:] and keys[1] in BENIGN_WORDS)):
-        return (0,)
-    if classes <= 2:
-        return (1,)
-    if keys and set(keys) <= MALIGNANT_WORDS | BENIGN_WORDS:
-        return tuple(number for number, key in enumerate(keys) if key in MALIGNANT_WORDS)
-    raise InputError(
-        f"The model has {classes} outputs ({some(names or range(classes))}). List the malignant ones: "
-        "--malignant A,B,C, or malignant=[...] in Python."
-    )
+def _classes_of(model: nn.Module, options: ModelOptions) -> Classes:
+    config = getattr(model, "config", None)
+    names = getattr(model, "pretrained_cfg", {}).get("label_names") or getattr(config, "id2label", None) or []
+    if isinstance(names, Mapping):
+        by_place = (
+            names if all(str(key).isdigit() for key in names) else {at: name for name, at in names.items()}
+        )
+        if not all(str(place).isdigit() for place in by_place):
+            raise InputError("The model's label_names do not say which output each class is.")
+        names = [by_place[place] for place in sorted(by_place, key=int)]
+    names = list(map(str, names))
+    if isinstance(list(model.modules())[-1], nn.Sigmoid):
+        return Classes(names, options.malignant, "chances")
+    is_multi_label = getattr(config, "problem_type", None) == "multi_label_classification"
+    return Classes(names, options.malignant, "separate logits" if is_multi_label else "logits")

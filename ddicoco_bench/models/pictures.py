@@ -1,6 +1,7 @@
 """A benchmark's images for a model to score: from files, or from the prepared dataset."""
 
 import os
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -9,9 +10,9 @@ import pandas as pd
 from PIL import Image
 
 from ddicoco_bench.benchmark.images import require_images
+from ddicoco_bench.benchmark.prepared import prepared_benchmark
 from ddicoco_bench.benchmark.table import Benchmark
 from ddicoco_bench.contrast.regions import Photograph, open_photograph
-from ddicoco_bench.dataset.folder import prepared_benchmark
 from ddicoco_bench.errors import InputError, kind, some
 from ddicoco_bench.files.ids import match_ids
 from ddicoco_bench.files.images import StoredFile, read_image
@@ -23,6 +24,8 @@ class Pictures:
 
     def __init__(self, benchmark: Benchmark, images: Any) -> None:
         self.files: list[StoredFile] = []
+        if images is None and benchmark.folder and prepared_benchmark(benchmark.folder):
+            images = benchmark.folder
         is_path = isinstance(images, str | os.PathLike)
         if is_path and prepared_benchmark(Path(images).expanduser()):
             from ddicoco_bench.dataset.loading import load
@@ -46,6 +49,11 @@ class Pictures:
             return open_photograph(self.files[row], least_side, srgb=False)
         return Photograph(self.read(row))
 
+    @cached_property
+    def stamps(self) -> list[str]:
+        """They change whenever the images do."""
+        return [file.stamp for file in self.files] or self._fingerprints
+
     def digests(self) -> set[str]:
         """Of the files' bytes, as a checkpoint notes them. The dataset's files are not the originals."""
         return {file.digest() for file in self.files}
@@ -62,5 +70,6 @@ class Pictures:
                 f"The dataset has images that {benchmark.name} lacks: {some(ids[rows < 0])}. Name its "
                 "benchmark."
             )
+        self._fingerprints = [split._fingerprint for split in splits]
         places = ((split, position) for split in splits for position in range(len(split)))
         self._places, self.rows = dict(zip(rows.tolist(), places, strict=True)), np.unique(rows)

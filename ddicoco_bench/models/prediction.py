@@ -1,7 +1,5 @@
 """A model's predictions on a benchmark. No image is scored by a model that was trained on it."""
 
-import os
-from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from itertools import batched
 
@@ -9,13 +7,15 @@ import numpy as np
 import pandas as pd
 
 from ddicoco_bench.benchmark.table import Benchmark
-from ddicoco_bench.errors import InputError, count
+from ddicoco_bench.errors import InputError, count, some
 from ddicoco_bench.files.ids import match_ids
 from ddicoco_bench.files.text import TEXT
+from ddicoco_bench.models.journal import AnswerJournal
+from ddicoco_bench.models.outputs import Answer
 from ddicoco_bench.models.pictures import Pictures
-from ddicoco_bench.models.scorer import Scorer, checked_scores
-from ddicoco_bench.predictions.runs import prediction_rows
-from ddicoco_bench.progress import map_on_cores
+from ddicoco_bench.models.scorer import ModelOptions, Scorer
+from ddicoco_bench.predictions.model import prediction_rows
+from ddicoco_bench.progress import map_on_cores, tell
 from ddicoco_bench.stats.sample import Floats, Rows
 
 SAME_LABELS = 0.9  # Two data sets that merely number their images alike agree far less often.
@@ -30,6 +30,14 @@ class Task:
     rows: Rows
     track: str
     run: int
+
+    def journal(self, pictures: Pictures, options: ModelOptions, *purpose: object) -> AnswerJournal:
+        scorer = self.scorer
+        about = (scorer.name, scorer.version, options.preparation, pictures.stamps, *purpose)
+        return AnswerJournal(scorer.load(), about, options.resume)
+
+    def scores(self, answers: list[Answer]) -> Floats:
+        return self.scorer.classes.scores(answers, self.scorer.name, self.benchmark.diagnosis_labels)
 
     def predictions(self, scores: Floats) -> pd.DataFrame:
         return prediction_rows(self.benchmark.table.iloc[self.rows], scores, self.run, self.track)
@@ -57,36 +65,45 @@ def tasks_for(scorers: list[Scorer], benchmark: Benchmark, pictures: Pictures) -
     return tasks
 
 
-def predict_tasks(tasks: list[Task], pictures: Pictures, batch_size: int) -> pd.DataFrame:
-    parts = [task.predictions(_scores(task, pictures, batch_size)) for task in tasks]
-    return pd.concat(parts).sort_values(["seed", "image_id"], ignore_index=True)
+def predict_tasks(
+    tasks: list[Task], pictures: Pictures, options: ModelOptions, *, shared: bool
+) -> pd.DataFrame:
+    """With `shared`, every process that `accelerate launch` started must call this, and does a part."""
+    parts, journals = [], []
+    for task in tasks:
+
+        def answers_for(rows: Rows, task: Task = task) -> list[Answer]:
+            journals.append(task.journal(pictures, options, rows.tolist()))
+            return _answers(task, rows, pictures, journals[-1], options.batch_size)
+
+        if shared:
+            from ddicoco_bench.models.hardware import over_processes
+
+            answers = [answer for own in over_processes(answers_for, task.rows) for answer in own]
+        else:
+            answers = answers_for(task.rows)
+        parts.append(task.predictions(task.scores(answers)))
+    for journal in journals:
+        journal.close()
+    table = pd.concat(parts).sort_values(["seed", "image_id"], ignore_index=True)
+    if len(unanswered := table["image_id"][table["score"].isna()]):
+        tell(f"The model gave no answer for {count(len(unanswered), 'image')}: {some(unanswered)}.")
+    return table
 
 
-def batches[Item](items: Iterable[Item], size: int) -> Iterator[list[Item]]:
-    if not (isinstance(size, int) and size > 0):
-        raise InputError(f"The batch size is a whole number above 0, not {size!r}.")
-    return map(list, batched(items, size, strict=False))
-
-
-def _scores(task: Task, pictures: Pictures, batch_size: int) -> Floats:
-    scorer = task.scorer
-    score = scorer.load()
-
-    def on(rows: Rows) -> Floats:
-        images = map_on_cores(
-            lambda row: scorer.shrink(pictures.read(row, scorer.least_side)), rows.tolist(), "Scoring"
-        )
-        return np.concatenate([[], *(checked_scores(score(b), len(b)) for b in batches(images, batch_size))])
-
-    return _over_processes(on, task.rows)
-
-
-def _over_processes(work: Callable[[Rows], Floats], rows: Rows) -> Floats:
-    if int(os.environ.get("WORLD_SIZE", "1")) == 1:
-        return work(rows)
-    from ddicoco_bench.models.hardware import over_processes
-
-    return np.concatenate(over_processes(work, rows))
+def _answers(
+    task: Task, rows: Rows, pictures: Pictures, journal: AnswerJournal, batch_size: int
+) -> list[Answer]:
+    scorer, ids = task.scorer, task.benchmark.table["image_id"].to_numpy()[rows]
+    images = map_on_cores(
+        lambda row: scorer.shrink(pictures.read(row, scorer.least_side)), rows.tolist(), "Scoring"
+    )
+    answers: list[Answer] = []
+    for batch in batched(zip(ids, images, strict=True), batch_size, strict=False):
+        answers += journal.answers(*zip(*batch, strict=True))
+        if len(answers) == len(batch):
+            task.scores(answers)  # A class that is in doubt should not wait for the last image.
+    return answers
 
 
 def _refuse_seen_images(scorer: Scorer, benchmark: Benchmark, digests: set[str]) -> None:

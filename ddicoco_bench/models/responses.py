@@ -1,7 +1,7 @@
 """A model's scores on each image and on edited copies of it. The copies exist only in memory."""
 
 from collections.abc import Iterator, Sequence
-from itertools import groupby
+from itertools import batched, groupby
 from typing import Any
 
 import numpy as np
@@ -10,9 +10,10 @@ from ddicoco_bench.contrast.edits import EDITS, VERSION_NAMES, Versions, edited_
 from ddicoco_bench.contrast.finder.finding import DECODED_SIDE
 from ddicoco_bench.contrast.lesion_masks import LesionMasks
 from ddicoco_bench.errors import InputError
+from ddicoco_bench.models.outputs import Answer
 from ddicoco_bench.models.pictures import Pictures
-from ddicoco_bench.models.prediction import Task, batches
-from ddicoco_bench.models.scorer import checked_scores
+from ddicoco_bench.models.prediction import Task
+from ddicoco_bench.models.scorer import ModelOptions
 from ddicoco_bench.progress import cores, map_on_cores
 from ddicoco_bench.scoring.intervention import Responses
 
@@ -26,7 +27,9 @@ def versions_of(row: int, pictures: Pictures, masks: LesionMasks, least_side: in
         return str(error).partition(":")[0]  # What follows the colon may name a patient's file.
 
 
-def respond(tasks: Sequence[Task], pictures: Pictures, masks: LesionMasks, batch_size: int) -> Responses:
+def respond(
+    tasks: Sequence[Task], pictures: Pictures, masks: LesionMasks, options: ModelOptions
+) -> Responses:
     runs = sorted({task.run for task in tasks})
     images = len(tasks[0].benchmark)
     responses = Responses(
@@ -36,14 +39,31 @@ def respond(tasks: Sequence[Task], pictures: Pictures, masks: LesionMasks, batch
         reached=np.full((len(VERSION_NAMES), images), np.nan),
         reasons={},
     )
+    journals, ids = [], tasks[0].benchmark.table["image_id"].tolist()
+    mask_stamps = [file.stamp for own in masks.given for file in own]
     # The runs of one fold score the same images, which are then edited only once.
     by_images = groupby(sorted(tasks, key=lambda task: task.rows[0]), lambda task: task.rows[0])
     for sharing in (list(group) for _, group in by_images):
-        scorers = {runs.index(task.run): task.scorer.load() for task in sharing}
-        for batch in batches(_edited(sharing[0], pictures, masks, responses), batch_size):
-            versions, rows, shown = map(list, zip(*batch, strict=True))
-            for run, score in scorers.items():
-                responses.scores[versions, run, rows] = checked_scores(score(shown), len(shown))
+        own = [task.journal(pictures, options, VERSION_NAMES, mask_stamps) for task in sharing]
+        versions, rows, answers = [], [], [list[Answer]() for _ in sharing]
+        for batch in batched(
+            _edited(sharing[0], pictures, masks, responses), options.batch_size, strict=False
+        ):
+            versions += [version for version, _, _ in batch]
+            rows += [row for _, row, _ in batch]
+            names = [f"{ids[row]} ({VERSION_NAMES[version]})" for version, row, _ in batch]
+            for task, journal, so_far in zip(sharing, own, answers, strict=True):
+                so_far += journal.answers(names, [image for _, _, image in batch])
+                if len(so_far) == len(batch):
+                    task.scores(so_far)  # A class that is in doubt should not wait for the last image.
+        for task, whole in zip(sharing, answers, strict=True):
+            responses.scores[versions, runs.index(task.run), rows] = task.scores(whole)
+        responses.reasons.update(
+            {row: "the model gave no answer" for row in rows if np.isnan(responses.scores[:, :, row]).any()}
+        )
+        journals += own
+    for journal in journals:
+        journal.close()
     return responses
 
 

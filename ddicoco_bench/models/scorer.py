@@ -2,13 +2,26 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, TypedDict
 
-import numpy as np
-from numpy.typing import ArrayLike, NDArray
 from PIL import Image
 
-from ddicoco_bench.errors import InputError, count
+from ddicoco_bench.benchmark.vocabulary import Chosen
+from ddicoco_bench.errors import InputError
+from ddicoco_bench.models.outputs import Classes
+
+
+class ModelKeywords(TypedDict, total=False):
+    """As a call takes them."""
+
+    batch_size: int
+    precision: str
+    image_size: int | None
+    mean: Sequence[float] | None
+    std: Sequence[float] | None
+    processor: Any
+    malignant: Chosen
+    resume: bool | None
 
 
 @dataclass(frozen=True)
@@ -18,7 +31,18 @@ class ModelOptions:
     mean: Sequence[float] | None = None
     std: Sequence[float] | None = None
     processor: Any = None
-    malignant: str | Sequence[int | str] | None = None
+    malignant: Chosen = None
+    batch_size: int = 32
+    resume: bool | None = None
+
+    def __post_init__(self) -> None:
+        if not (isinstance(self.batch_size, int) and self.batch_size > 0):
+            raise InputError(f"The batch size is a whole number above 0, not {self.batch_size!r}.")
+
+    @property
+    def preparation(self) -> str:
+        """Those that change what the model sees."""
+        return repr((self.precision, self.image_size, self.mean, self.std, self.processor))
 
     def refuse(self, subject: str, *names: str) -> None:
         if given := [name for name in names if getattr(self, name) is not None]:
@@ -29,28 +53,14 @@ class ModelOptions:
 class Scorer:
     """`load` gives the function, so that a folder's many models are in memory one at a time."""
 
-    load: Callable[[], Callable[[list[Any]], ArrayLike]]
+    load: Callable[[], Callable[[list[Any]], Any]]
     name: str
     notes: dict[str, Any] = field(default_factory=dict)  # A checkpoint's.
     least_side: int | None = None  # If set, the model needs no image decoded larger than this.
     # What the function takes in place of a whole photograph. It runs on all cores, beside the model.
     shrink: Callable[[Image.Image], Any] = lambda image: image
-
-
-def checked_scores(scores: Any, images: int) -> NDArray[np.float64]:
-    """What a model returned for a batch, as one finite number an image."""
-    try:
-        values = np.asarray(scores.detach().double().cpu() if hasattr(scores, "detach") else scores, float)
-    except (TypeError, ValueError) as error:
-        raise InputError(f"The model must return one number an image: {error}") from error
-    if values.size != images:
-        raise InputError(
-            f"The model must return one number an image, but gave shape {values.shape} for "
-            f"{count(images, 'image')}."
-        )
-    if not np.isfinite(values).all():
-        raise InputError("The model gives scores that are not finite.")
-    return values.ravel()
+    classes: Classes = field(default_factory=Classes)
+    version: str = ""  # It changes when the model is known to.
 
 
 def as_square(image: Image.Image, size: int) -> Image.Image:

@@ -1,120 +1,85 @@
-"""The columns of a predictions file that could be a prediction or a label, and what their headers say."""
+"""A predictions file's columns: the kind of value that each holds, and what its header says."""
 
-import re
 from collections.abc import Collection
 from dataclasses import dataclass
-from enum import IntEnum
 from functools import cached_property
+from typing import Literal
 
 import numpy as np
 
-from ddicoco_bench.benchmark.columns import BENIGN_CLASSES, DIAGNOSIS_COLUMNS, MALIGNANT_CLASSES, TONE_COLUMNS
+from ddicoco_bench.benchmark.columns import DIAGNOSIS_COLUMNS, TONE_COLUMNS
 from ddicoco_bench.benchmark.table import PUBLIC_COLUMNS
+from ddicoco_bench.benchmark.vocabulary import Side, side_of
 from ddicoco_bench.files.ids import ID_COLUMNS
-from ddicoco_bench.files.table import ANSWERS, UNNAMED, Table, column_key, header_words
+from ddicoco_bench.files.table import UNNAMED, Table, column_key, header_words
 from ddicoco_bench.stats.sample import Floats
 
 ANSWER_WORDS = {
     "pred", "preds", "prediction", "predictions", "predicted", "yhat", "hat", "answer", "response",
     "decision",
 }  # fmt: skip
+LOGIT_WORDS = {"logit", "logits"}
 GRADE_WORDS = {
-    "score", "scores", "prob", "probs", "proba", "probability", "probabilities", "p", "logit", "logits",
-    "output", "risk", "softmax", "sigmoid",
+    "score", "scores", "prob", "probs", "proba", "probability", "probabilities", "p", "output", "softmax",
+    "sigmoid", *LOGIT_WORDS,
 }  # fmt: skip
 SCORE_WORDS = ANSWER_WORDS | GRADE_WORDS
 CONFIDENCE_WORDS = {"confidence", "conf", "certainty"}
 TRUTH_WORDS = {"true", "truth", "gt", "actual", "groundtruth", "ytrue", "gold", "target", "targets"}
-LABEL_WORDS = {"label", "labels", "class", "y"}
+LABEL_WORDS = {"label", "labels", "class", "y", *DIAGNOSIS_COLUMNS}
 # These say what kind of number a column holds, and not of which class.
-GENERIC_WORDS = {*SCORE_WORDS, *CONFIDENCE_WORDS, *LABEL_WORDS, "is", "of", "model", "log"}
-MALIGNANT_WORDS = {"malignant", "malignancy", "cancer", "positive", "pos", "melanoma", *MALIGNANT_CLASSES}
-# Beside ISIC 2019's benign classes: its "none of these", and PAD-UFES-20's.
-BENIGN_WORDS = {"benign", "negative", "neg", "nevus", *BENIGN_CLASSES, "unk", "ack", "nev", "sek"}
-CLASS_WORDS = MALIGNANT_WORDS | BENIGN_WORDS
+GENERIC_WORDS = {*SCORE_WORDS, *CONFIDENCE_WORDS, *LABEL_WORDS, "is", "of", "model", "log", "oof"}
 NO_ANSWER_CODES = (-1, -9, -99, -999, -9999, 99, 999, 9999)
-MOST_CLASSES = 200
 _BOOKKEEPING = {
     column_key(name)
     for name in (*ID_COLUMNS, *TONE_COLUMNS, *PUBLIC_COLUMNS, UNNAMED, "unnamed_var", "index", "seed", "run",
                  "held_out_fold", "schema", "correct", "is_correct", "loss", "epoch", "threshold", "age")
-    if name not in ("label", *DIAGNOSIS_COLUMNS)
+    if name not in LABEL_WORDS
 }  # fmt: skip
-
-
-class Naming(IntEnum):
-    """How surely a header says "this is the prediction"."""
-
-    NONE = 0  # resnet50
-    WEAK = 1  # family_risk, pred_entropy, confidence
-    STRONG = 2  # y_prob, malignant
-    DOCUMENTED = 3  # score
 
 
 @dataclass(frozen=True, eq=False)
 class Column:
     header: str
-    values: Floats  # NaN where a cell has none. For a column of classes, positions in `classes`.
-    classes: tuple[str, ...] = ()  # If it names one class an image, other than by yes and no.
+    kind: Literal["fractions", "whole numbers", "yes or no", "classes"]
+    values: Floats  # NaN where a cell has none. For classes, positions in `classes`.
+    classes: tuple[str, ...] = ()
     spells_class: bool = False  # Its cells are "benign" and "malignant", whatever its header says.
 
     @cached_property
     def words(self) -> frozenset[str]:
-        return frozenset(_words(self.header))
+        return frozenset(header_words(self.header))
 
     @cached_property
     def class_name(self) -> str:
         return class_name(self.header)
 
     @cached_property
-    def known(self) -> Floats:
-        return self.values[np.isfinite(self.values)]
-
-    @cached_property
-    def is_answers(self) -> bool:
-        return not self.classes and bool(((self.known == 0) | (self.known == 1)).all())
-
-    @cached_property
-    def is_constant(self) -> bool:
-        return not self.known.size or not np.ptp(self.known)
-
-    @cached_property
-    def is_whole(self) -> bool:
-        return bool((self.known == self.known.round()).all())
+    def side(self) -> Side | None:
+        """That of the class which a high value stands for, if it is named."""
+        return "malignant" if self.spells_class else side_of(self.class_name)
 
     @property
-    def is_probability(self) -> bool:
-        return bool(((self.known >= 0) & (self.known <= 1)).all())
+    def is_graded(self) -> bool:
+        return self.kind in ("fractions", "whole numbers")
 
     @property
-    def names_malignant(self) -> bool:
-        return self.spells_class or bool(self.words & MALIGNANT_WORDS)
+    def is_plainly_named(self) -> bool:
+        """As `y_prob`, `p_malignant` and `logit_1` are: by generic words, and at most one known class."""
+        if self.side:
+            return self.side in ("malignant", "benign")
+        return bool(self.words & SCORE_WORDS) and self.class_name in ("", "1")
 
     @property
-    def names_benign(self) -> bool:
-        is_class_zero = self.class_name == "0" and len(self.words) > 1
-        return not self.names_malignant and (is_class_zero or bool(self.words & BENIGN_WORDS))
-
-    @cached_property
-    def oriented(self) -> Floats:
-        """The values, turned so that higher means malignant as far as the header tells."""
-        return 1 - self.values if self.names_benign else self.values
-
-    @cached_property
-    def naming(self) -> Naming:
-        if column_key(self.header) == "score":
-            return Naming.DOCUMENTED
-        if self.spells_class:
-            return Naming.STRONG
-        if not self.words & (SCORE_WORDS | CONFIDENCE_WORDS | LABEL_WORDS | CLASS_WORDS):
-            return Naming.NONE
-        is_plain = self.words <= (GENERIC_WORDS - CONFIDENCE_WORDS - {"risk"}) | CLASS_WORDS | {"0", "1"}
-        return Naming.STRONG if is_plain else Naming.WEAK
+    def is_chances(self) -> bool:
+        return not ((self.values < 0) | (self.values > 1)).any()
 
 
 def class_name(header: str) -> str:
-    """What is left of a header without the generic words: `3` of `probability_class_3`."""
-    return "".join(word for word in _words(header) if word not in GENERIC_WORDS)
+    """A header without the generic words at its ends: `3` of `probability_class_3`."""
+    words = header_words(header)
+    own = [place for place, word in enumerate(words) if word not in GENERIC_WORDS]
+    return " ".join(words[own[0] : own[-1] + 1]) if own else ""
 
 
 def read_columns(table: Table, taken: Collection[str], covariates: Collection[str]) -> list[Column]:
@@ -123,30 +88,28 @@ def read_columns(table: Table, taken: Collection[str], covariates: Collection[st
     for header in table.cells.columns:
         if header in taken or column_key(header) in _BOOKKEEPING:
             continue
-        column = read_column(table, table.require(header))
-        if column_key(header) in DIAGNOSIS_COLUMNS and len(column.known) < len(table) / 2:
-            continue  # Names of diseases, which may be true or predicted, and settle nothing.
-        column = _as_classes(table, column) or column
-        is_named = column.naming or column.words & TRUTH_WORDS
-        is_idle = column.is_constant or is_counter(column.values) or column_key(header) in covariate_keys
-        if column.known.size and (is_named or not is_idle):
-            columns.append(column)
+        is_named = bool(set(header_words(header)) & (GENERIC_WORDS | TRUTH_WORDS) or side_of(header))
+        if is_named or column_key(header) not in covariate_keys:
+            column = read_column(table, table.require(header))
+            column = _as_classes(table, column) or column
+            if np.isfinite(column.values).any() and (is_named or not is_counter(column.values)):
+                columns.append(column)
     return columns
 
 
 def read_column(table: Table, header: str) -> Column:
-    """Numbers, or yes/no answers as 1 and 0."""
+    """Numbers, or yes and no as 1 and 0."""
     values = table.numbers(header)
-    if np.isnan(values).any() and Column(header, values).is_answers:
-        spells_class = table.text(header).str.lower().isin(("benign", "malignant", "non-malignant")).any()
-        answers = np.where(np.isnan(values), table.answers(header), values)
-        return Column(header, answers, spells_class=bool(spells_class))
     others = values[(values < 0) | (values > 1)]
-    if others.size and others[0] in NO_ANSWER_CODES and (others == others[0]).all():
-        without_code = Column(header, np.where(values == others[0], np.nan, values))
-        if not without_code.is_constant:
-            return without_code
-    return Column(header, values)
+    if 0 < others.size < len(values) and others[0] in NO_ANSWER_CODES and (others == others[0]).all():
+        values = np.where(values == others[0], np.nan, values)
+    known = values[np.isfinite(values)]
+    if not np.isin(known, (0, 1)).all():
+        return Column(header, "whole numbers" if (known == known.round()).all() else "fractions", values)
+    if len(known) == len(values):
+        return Column(header, "yes or no", values)
+    spells_class = table.text(header).str.lower().isin(("benign", "malignant", "non-malignant")).any()
+    return Column(header, "yes or no", table.answers(header), spells_class=bool(spells_class))
 
 
 def is_counter(values: Floats) -> bool:
@@ -154,24 +117,16 @@ def is_counter(values: Floats) -> bool:
     return len(values) > 2 and bool(np.mean(np.diff(values) == 1) > 0.9)
 
 
-def _words(header: str) -> list[str]:
-    return re.sub(
-        r"\b(non|not) ?(malignant|cancer|melanoma)", "benign", " ".join(header_words(header))
-    ).split()
-
-
 def _as_classes(table: Table, column: Column) -> Column | None:
-    """The column as class names or class numbers, if it is that."""
-    names_class = column.words & (ANSWER_WORDS | LABEL_WORDS | TRUTH_WORDS) and not column.words & GRADE_WORDS
-    is_text = len(column.known) < len(table) / 2
-    if not is_text and not (names_class and column.is_whole and not column.is_answers):
+    """The column as one class name, or one class number, for each image."""
+    is_headed_so = (
+        column.words & (ANSWER_WORDS | LABEL_WORDS | TRUTH_WORDS) and not column.words & GRADE_WORDS
+    )
+    is_text = not np.isfinite(column.values).any()
+    if not (is_text or (is_headed_so and column.kind == "whole numbers")):
         return None
-    cells = table.optional_text(column.header).str.lower()
+    cells = table.optional_text(column.header)
     codes, classes = cells.mask(cells == "").factorize(sort=True)
-    if is_text:
-        unread = [name for name in classes if name not in ANSWERS]
-        has_class_words = any(CLASS_WORDS.intersection(header_words(name)) for name in unread[:MOST_CLASSES])
-        is_classes = len(column.known) < np.sum(codes >= 0) / 2 and (names_class or has_class_words)
-    else:
-        is_classes = 2 < len(classes) <= MOST_CLASSES or bool(column.words & TRUTH_WORDS)
-    return Column(column.header, np.where(codes < 0, np.nan, codes), tuple(classes)) if is_classes else None
+    if not (is_headed_so or any(side_of(name) == "malignant" for name in classes[:1000])):
+        return None
+    return Column(column.header, "classes", np.where(codes < 0, np.nan, codes), tuple(classes))

@@ -1,7 +1,6 @@
 """One table of predictions, joined to a benchmark by id."""
 
 import shlex
-from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -11,9 +10,9 @@ import pandas as pd
 from ddicoco_bench.benchmark.table import Benchmark
 from ddicoco_bench.errors import InputError, count, some
 from ddicoco_bench.files.table import Table
-from ddicoco_bench.predictions.columns import NO_ANSWER_CODES, Column, read_columns
+from ddicoco_bench.predictions.choosing import ReadingOptions, choose_reading
 from ddicoco_bench.predictions.id_column import choose_ids
-from ddicoco_bench.predictions.score_column import choose_scores
+from ddicoco_bench.predictions.readings import Reading
 from ddicoco_bench.predictions.tracks import fold_column
 from ddicoco_bench.stats.sample import Flags, Floats, Rows
 
@@ -28,6 +27,7 @@ class Source:
     name: str = field(repr=False)  # Not serialised: equal files give equal results wherever they lie.
     id_column: str
     score_column: str
+    sha256: str | None  # Of the file's bytes.
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,85 +35,90 @@ class Run:
     """Each array has one entry for every image of the benchmark."""
 
     table: Table
-    seed: str  # In words, such as " with seed '3'"; empty if the file has no such column.
+    seed: str  # Empty if the file has no such column.
     scores: Floats  # NaN where there is none.
     listed: Flags  # Whether the image has a row.
+    thresholds: Floats | None = None  # From the file's own column.
+    validation: pd.DataFrame | None = None  # Other images' `label`, `score` and `fold`, which is -1 for all.
+
+    @property
+    def words(self) -> str:
+        return f" with seed {self.seed!r}" if self.seed else ""
 
     @property
     def name(self) -> str:
-        return Path(self.table.name).name + self.seed
+        return Path(self.table.name).name + self.words
 
 
 class PredictionFile:
     """One table's runs. Faults of its rows are noted on the table, for the caller to raise."""
 
     def __init__(
-        self,
-        table: Table,
-        benchmark: Benchmark,
-        *,
-        id_column: str | None,
-        score_column: str | None,
-        malignant: Sequence[str],
-        allow_missing: bool,
+        self, whole: Table, benchmark: Benchmark, options: ReadingOptions, *, by_split: bool
     ) -> None:
-        self.table, self.benchmark = table, benchmark
-        self.notes: list[str] = []
-        ids = choose_ids(table, benchmark, id_column)
-        self.rows, known = ids.rows, ids.rows >= 0
-        seeds, seed_names = self._seeds()
-        slots = pd.Series(seeds * len(benchmark) + self.rows)[known]
-        self._explain_repeats(slots, ids.header)
+        """With `by_split`, each fold of each seed is a run of its own."""
+        ids = choose_ids(whole, benchmark, options.id_column)
+        whole.flag(ids.rows < 0, "an unknown id", ids.header)
+        # A stray row, such as a total, must not change how the others are read.
+        self.table = table = whole.rows_at(ids.rows >= 0) if whole.faults else whole
+        table.faults, self.rows = whole.faults, ids.rows[ids.rows >= 0]
+        runs, names, models = runs_of(table, by_split=by_split)
+        limit_runs(len(names), benchmark)
+        slots = pd.Series(runs * len(benchmark) + self.rows)
+        is_repeated = slots.duplicated().to_numpy()
+        if is_repeated.mean() >= 0.25:
+            self._explain_repeats(slots, ids.header)
 
-        columns = read_columns(table, {ids.header}, benchmark.other_columns.columns)
-        labels = np.where(known, benchmark.labels[self.rows], np.nan)
-        reading = choose_scores(table, columns, labels, self._models(seeds), score_column, malignant)
-        self.source = Source(table.name, ids.header, reading.name)
+        reading = choose_reading(table, ids.header, benchmark.labels[self.rows], models, benchmark, options)
+        self.source = Source(table.name, ids.header, reading.name, table.sha256)
+        options.notes.extend([str(reading.split)] if reading.split else [])
+        if is_repeated.any():  # A padded last batch repeats some rows exactly, which is harmless.
+            distinct = pd.Series(reading.values).groupby(slots).transform("nunique", dropna=False)
+            table.flag(distinct > 1, "a repeated id", ids.header)
+            repeats = count(int(is_repeated.sum()), "repeated row")
+            options.notes.append(f"Dropped {repeats} with the same id and score as another.")
 
-        table.flag(~known, "an unknown id", ids.header)
-        self._check_repeats(slots, reading.values, ids.header)
-        if not np.isfinite(reading.values).all():
-            for column in reading.columns:
-                self._check_cells(column, allow_missing)
+        def by_run(values: Floats) -> Floats:
+            spread = np.full((len(names), len(benchmark)), np.nan)
+            spread[runs, self.rows] = values
+            return spread
 
-        scores = np.full((len(seed_names), len(benchmark)), np.nan)
-        listed = np.zeros(scores.shape, bool)
-        places = seeds[known], self.rows[known]
-        scores[places], listed[places] = reading.values[known], True
-        self.runs = [Run(table, *parts) for parts in zip(seed_names, scores, listed, strict=True)]
+        scores, listed = by_run(reading.values), by_run(np.ones(len(table))) == 1
+        thresholds = None if (own := self._thresholds(reading, models)) is None else by_run(own)
+        self.runs = [
+            Run(table, name, scores[run], listed[run], None if thresholds is None else thresholds[run])
+            for run, name in enumerate(names)
+        ]
 
     def other_folds(self, benchmark: Benchmark) -> Flags:
-        """The rows that state another fold than the benchmark's."""
+        """The rows that state another fold than the benchmark's. A whole file may count them from 1."""
         if (column := fold_column(self.table)) is None:
             return np.zeros(len(self.table), bool)
-        ours = benchmark.table["fold"].to_numpy()[self.rows]
-        return (self.table.numbers(column) != ours) & (self.rows >= 0)
+        offsets = self.table.numbers(column) - benchmark.table["fold"].to_numpy()[self.rows]
+        return offsets != (1 if (offsets == 1).all() else 0)
 
-    def _seeds(self) -> tuple[Rows, list[str]]:
-        if (column := self.table.find("seed", "run")) is None:
-            return np.zeros(len(self.table), np.intp), [""]
-        text = self.table.text(column)
-        seeds, names = text.factorize(sort=True)
-        limit_runs(len(names), self.benchmark)
-        self.table.flag((text == "") & (len(names) > 1), f"an empty {column}")
-        return seeds, [f" with {column} {name!r}" for name in names]
-
-    def _models(self, seeds: Rows) -> Rows:
-        """A number for each row's model, which may have a threshold of its own."""
-        if (column := fold_column(self.table)) is None:
-            return seeds
-        folds, names = self.table.text(column).factorize()
-        return seeds * len(names) + folds
+    def _thresholds(self, reading: Reading, models: Rows) -> Floats | None:
+        if (column := self.table.find("threshold")) is None:
+            return None
+        if not reading.is_on_files_scale:
+            raise InputError(
+                f"{self.table.name}: {column!r} cannot apply to {reading.name!r}. Drop that column."
+            )
+        values = self.table.numbers(column)
+        stated = pd.Series(values).groupby(models).transform("first").to_numpy()
+        is_odd = ~np.isfinite(stated) | (~np.isnan(values) & (values != stated))
+        self.table.flag(is_odd, f"{column} is not one number for each run and fold", column)
+        return stated
 
     def _explain_repeats(self, slots: pd.Series, id_column: str) -> None:
         """Several models in one file repeat every id: name the column that tells them apart."""
-        if slots.duplicated().mean() < 0.25:
-            return
         for column in self.table.cells.columns.drop_duplicates(keep=False).drop(id_column):
-            cells = self.table.text(column)[self.rows >= 0]
+            cells = self.table.text(column)
             names = cells.unique()
             pairs = pd.DataFrame({"slot": slots.to_numpy(), "name": cells.to_numpy()})
             if len(names) <= min(MAX_RUNS, len(cells) // 2) and not pairs.duplicated().any():
+                if column == fold_column(self.table):
+                    return
                 raise InputError(
                     f"{self.table.name} holds several sets of predictions, told apart by {column!r}: "
                     f"{some(names)}. Pick one with --where {shlex.quote(f'{column}={names[0]}')}, or see "
@@ -121,25 +126,24 @@ class PredictionFile:
                     "one model, name that column 'seed'."
                 )
 
-    def _check_repeats(self, slots: pd.Series, values: Floats, id_column: str) -> None:
-        """A padded last batch repeats some rows exactly, which is harmless."""
-        if not (repeats := int(slots.duplicated().sum())):
-            return
-        distinct = pd.Series(values).loc[slots.index].groupby(slots).transform("nunique", dropna=False)
-        conflicts = (distinct > 1).reindex(range(len(self.table)), fill_value=False)
-        self.table.flag(conflicts, "a repeated id", id_column)
-        self.notes.append(f"Dropped {count(repeats, 'repeated row')} with the same id and score as another.")
 
-    def _check_cells(self, column: Column, allow_missing: bool) -> None:
-        table, header = self.table, column.header
-        is_blank = (table.optional_text(header) == "").to_numpy()
-        is_coded = np.isnan(column.values) & np.isin(table.numbers(header), NO_ANSWER_CODES)
-        table.flag(np.isinf(column.values), f"an infinite {header}", header)
-        table.flag(np.isnan(column.values) & ~is_blank & ~is_coded, f"a non-numeric {header}", header)
-        if not allow_missing and (is_blank | is_coded).any():
-            table.flag(is_blank, f"an empty {header}")
-            table.flag(is_coded, f"a code for a missing {header}", header)
-            table.faults.append("--allow-missing scores the rest")
+def runs_of(table: Table, *, by_split: bool) -> tuple[Rows, list[str], Rows]:
+    """Each row's run, the runs' seeds, and a number for each row's model, which is one fold of a run."""
+    seeds, names = _factorized(table, column := table.find("seed", "run"))
+    table.flag((seeds == 0) & (names[0] == "" and len(names) > 1), f"an empty {column}")
+    folds, fold_names = _factorized(table, fold_column(table))
+    models = seeds * len(fold_names) + folds
+    if not by_split:
+        return seeds, names, models
+    _, firsts, splits = np.unique(models, return_index=True, return_inverse=True)
+    return splits, [names[seed] for seed in seeds[firsts]], models
+
+
+def _factorized(table: Table, column: str | None) -> tuple[Rows, list[str]]:
+    if column is None:
+        return np.zeros(len(table), np.intp), [""]
+    codes, names = table.text(column).factorize(sort=True)
+    return codes, list(map(str, names))
 
 
 def limit_runs(runs: int, benchmark: Benchmark) -> None:

@@ -2,12 +2,15 @@
 
 import os
 import shlex
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 from ddicoco_bench.errors import InputError, count, some
-from ddicoco_bench.files.reading import TABLE_ENDINGS, TableSource
+from ddicoco_bench.files.ids import ID_COLUMNS
+from ddicoco_bench.files.reading import TABLE_ENDINGS, TableSource, read_table
+from ddicoco_bench.files.table import Table
+from ddicoco_bench.predictions.columns import SCORE_WORDS
 from ddicoco_bench.predictions.tracks import TRACKS
 from ddicoco_bench.progress import tell
 
@@ -45,6 +48,23 @@ def list_sources(given: PredictionSource) -> tuple[list[TableSource], list[str]]
     return tables, notes
 
 
+def open_predictions(source: TableSource, *named_columns: str | None) -> Table:
+    return read_table(source, [*ID_COLUMNS, *SCORE_WORDS, *filter(None, named_columns)])
+
+
+def select_rows(table: Table, where: Mapping[str, str]) -> Table:
+    if not isinstance(where, Mapping):
+        raise InputError(f"`where` maps columns to values, as in {{'model': 'a'}}; it is not {where!r}.")
+    for name, value in where.items():
+        cells = table.text(table.require(name))
+        if not (chosen := cells == str(value)).any():
+            raise InputError(
+                f"{table.name} has no row whose {name} is {value!r}, only {some(cells.unique())}."
+            )
+        table = table.rows_at(chosen.to_numpy())
+    return table
+
+
 def _is_folder(source: object) -> bool:
     return isinstance(source, str | os.PathLike) and Path(source).expanduser().is_dir()
 
@@ -52,6 +72,7 @@ def _is_folder(source: object) -> bool:
 def _in_folder(folder: Path) -> tuple[list[Path], list[str]]:
     entries = sorted(folder.glob("[!.~]*"))
     files = [path for path in entries if path.suffix[1:].lower() in TABLE_ENDINGS and not path.is_dir()]
+    files = files or [path for path in entries if path.suffix == ".jsonl"]  # Beside tables, these are logs.
     if any(path.name == "predictions.csv" for path in files):
         # Our own folders keep other tables beside this one.
         files = [path for path in files if "pred" in path.stem.lower()]

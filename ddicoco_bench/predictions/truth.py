@@ -3,94 +3,73 @@
 import numpy as np
 import pandas as pd
 
+from ddicoco_bench.benchmark.vocabulary import class_key, malignant_option
 from ddicoco_bench.errors import InputError
 from ddicoco_bench.files.table import Table
-from ddicoco_bench.predictions.columns import GRADE_WORDS, SCORE_WORDS, TRUTH_WORDS, Column
-from ddicoco_bench.predictions.readings import Reading, turned
-from ddicoco_bench.stats.sample import Floats
+from ddicoco_bench.predictions.columns import SCORE_WORDS, TRUTH_WORDS, Column
+from ddicoco_bench.predictions.readings import Reading, towards_malignant, turned
+from ddicoco_bench.stats.auc import plain_auc
+from ddicoco_bench.stats.sample import Flags, Floats
 
 # Agreement with the labels beyond any model's on this task: a copy of them, perhaps with a few changed.
 COPY_AGREEMENT = 0.95
+CLEARLY_BETTER = 0.1  # In AUC.
 
 
 class Truth:
-    """One column as the true labels. `labels` are the benchmark's for each row, NaN for unknown ids."""
+    """A column of answers or classes, set against the benchmark's `labels` of the same rows."""
 
-    def __init__(self, column: Column, labels: Floats) -> None:
-        self.column = column
-        self._known = np.isfinite(labels) & np.isfinite(column.values)
-        self._ours, theirs = labels[self._known], column.oriented[self._known]
+    def __init__(self, column: Column, labels: Flags) -> None:
+        self.column, self._labels = column, labels
+        is_known, theirs = np.isfinite(column.values), towards_malignant(column).values == 1
         self.malignant_classes: list[str] = []
         if column.classes:
             # Class names need not be understood: each must only keep to one side.
-            is_malignant = pd.Series(self._ours).groupby(column.values[self._known]).mean() > 0.5
-            self.malignant_classes = [column.classes[int(code)] for code in is_malignant.index[is_malignant]]
-            theirs = is_malignant.reindex(column.values[self._known]).to_numpy().astype(float)
-        elif not column.is_answers and len(np.unique(theirs)) == 2:
-            theirs = (theirs > theirs.min()).astype(float)
-        self.is_inverse = len(theirs) > 0 and np.mean(theirs == 1 - self._ours) >= COPY_AGREEMENT
-        self._theirs = 1 - theirs if self.is_inverse else theirs
-        self.agreement = float(np.mean(self._theirs == self._ours)) if len(theirs) else 0.0
+            shares = pd.Series(labels).groupby(column.values).mean()
+            self.malignant_classes = [column.classes[int(code)] for code in shares.index[shares > 0.5]]
+            theirs = np.isin(column.values, shares.index[shares > 0.5])
+        self.is_inverse = np.mean((theirs != labels)[is_known]) >= COPY_AGREEMENT
+        self._theirs = theirs ^ self.is_inverse
+        self.differs = (self._theirs != labels) & is_known
 
     @property
-    def is_named(self) -> bool:
+    def is_evident(self) -> bool:
+        """Whether it is named as the truth, or is a copy of it."""
         words = self.column.words
-        return bool(words & TRUTH_WORDS and not words & SCORE_WORDS)
+        if words & SCORE_WORDS or (self.column.classes and not words & TRUTH_WORDS):
+            return not self.differs.any()
+        return bool(words & TRUTH_WORDS) or float(self.differs.mean()) <= 1 - COPY_AGREEMENT
 
-    @property
-    def is_copy(self) -> bool:
-        if self.column.words & SCORE_WORDS:
-            return self.agreement == 1 and not self.column.classes
-        return self.agreement >= COPY_AGREEMENT
+    def belongs_to_other_rows(self, scores: Floats) -> bool:
+        """Whether it holds just as many cancers as ours, elsewhere, and the scores go with those."""
+        if self.column.words & SCORE_WORDS or self._theirs.sum() != self._labels.sum():
+            return False
+        theirs, ours = (abs(plain_auc(each, scores) - 0.5) for each in (self._theirs, self._labels))
+        return ours + CLEARLY_BETTER < theirs < 0.5  # At 0.5 it is a threshold of them: the model's answers.
 
-    @property
-    def has_our_cancers_elsewhere(self) -> bool:
-        """Whether it holds just as many cancers as we do, but in other rows."""
-        return self.column.is_answers and self.agreement < 1 and self._theirs.sum() == self._ours.sum()
-
-    @property
-    def is_shuffled(self) -> bool:
-        is_label = self.column.naming and not self.column.words & SCORE_WORDS
-        return bool(is_label) and self.has_our_cancers_elsewhere
-
-    def check(self, table: Table, reading: Reading, *, is_chosen: bool) -> None:
-        """Note rows that contradict the benchmark, and refuse a reading that contradicts the column."""
-        header, differs = self.column.header, np.zeros(len(table), bool)
-        differs[self._known] = self._theirs != self._ours
-        if differs.any():
-            problem = f"its true labels ({header!r}) disagree with the benchmark's"
-            table.flag(differs, problem, header)
+    def flag_differences(self, table: Table) -> None:
+        if self.differs.any():
+            header = self.column.header
+            table.flag(self.differs, f"its true labels ({header!r}) disagree with the benchmark's", header)
             table.faults.append(
-                "its ids may not be the images that were scored: check --id-column and --benchmark. "
+                "its ids may not be the images that were scored, or this is another benchmark. "
                 f"If {header!r} is something else, rename or drop it"
             )
-        elif self.column.classes and set(self.column.classes) <= set(reading.classes):
-            self._check_classes(table, reading, self.malignant_classes)
-        elif self.is_inverse and set(reading.classes) == {"0", "1"}:
-            self._check_classes(table, reading, ["0"])
-        elif self.is_inverse and not (is_chosen or reading.names_malignant):
+
+    def check(self, subject: str, reading: Reading) -> None:
+        """Refuse a reading that takes other classes for malignant than these labels do."""
+        if split := reading.split:
+            classes = self.column.classes or (("0", "1") if self.is_inverse else ())
+            theirs = self.malignant_classes if self.column.classes else ["0"]
+            read = set(map(class_key, [*split.malignant, *split.benign]))
+            taken = [name for name in classes if class_key(name) in map(class_key, split.malignant)]
+            if classes and read.issuperset(map(class_key, classes)) and taken != theirs:
+                raise InputError(
+                    f"{subject}: by {self.column.header!r} and the benchmark's labels, the malignant classes "
+                    f"are not those that were read. Pass {malignant_option(theirs)}"
+                )
+        elif self.is_inverse and not reading.names_its_class:
             raise InputError(
-                f"{table.name}: {header!r} is 1 for benign images, so {reading.name!r} may be the score for "
-                f"benign. Choose with {turned(reading.columns[0]).option} or {reading.option}"
+                f"{subject}: {self.column.header!r} is 1 for benign images, so {reading.name!r} may be the "
+                f"score for benign. Choose with {turned(reading.columns[0]).option} or {reading.option}"
             )
-
-    def _check_classes(self, table: Table, reading: Reading, malignant: list[str]) -> None:
-        seen = self.column.classes or tuple(reading.classes)
-        if any(reading.classes[name] != (name in malignant) for name in seen):
-            raise InputError(
-                f"{table.name}: by {self.column.header!r} and the benchmark's labels, the malignant classes "
-                f"are not those that were read. Pass --malignant {','.join(malignant)}"
-            )
-
-
-def find_truths(columns: list[Column], labels: Floats) -> list[Truth]:
-    """The columns that are named as the truth, or that match it."""
-    truths = []
-    for column in columns:
-        is_graded_score = column.words & GRADE_WORDS and not column.is_answers
-        # With a class to every few rows, as in free text, any labels would match.
-        if not is_graded_score and len(column.classes) <= max(len(labels) // 4, 2):
-            truth = Truth(column, labels)
-            if (truth.is_named and column.is_whole) or truth.is_copy or truth.is_shuffled:
-                truths.append(truth)
-    return truths

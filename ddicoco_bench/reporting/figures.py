@@ -94,7 +94,7 @@ def _roc(result: Grades) -> Chart:
                 _curves, curves=curves, xlabel="False alarms (1 - specificity)", ylabel="Sensitivity"
             )
             panels.append(Panel(draw, f"ROC curves. The area under each is its AUC. {areas}.", 3.8))
-    mean = " Each is a mean over runs or folds." if result.runs > 1 or result.track == "finetune" else ""
+    mean = " Each is a mean over runs or folds." if result.runs > 1 or result.track != "ood" else ""
     return Chart(
         panels, f"ROC curves: cancers caught against false alarms, at every threshold. Grey is chance.{mean}"
     )

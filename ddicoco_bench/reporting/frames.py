@@ -1,6 +1,5 @@
-"""Results as DataFrames, and as flat numbers for a training logger."""
+"""Results as DataFrames."""
 
-import re
 from collections.abc import Mapping
 from typing import Any
 
@@ -8,7 +7,8 @@ import numpy as np
 import pandas as pd
 
 from ddicoco_bench.reporting.views import plain
-from ddicoco_bench.scoring.metrics import GAP_METRICS, METRICS
+from ddicoco_bench.scoring.columns import Picked
+from ddicoco_bench.scoring.metrics import GAP_METRICS
 from ddicoco_bench.scoring.plan import ALL
 from ddicoco_bench.scoring.ranking import RankedModels
 from ddicoco_bench.scoring.result import Gaps, Grades
@@ -46,26 +46,36 @@ def images_frame(result: Grades) -> pd.DataFrame:
         levels = [level.value for level in grouping.factor.levels]
         columns[grouping.factor.column] = pd.Categorical.from_codes(grouping.codes, pd.Index(levels))
     share_called = model.outcomes.called.mean(axis=0)
-    columns |= {"score": model.runs.mean(axis=0), "called_malignant": share_called >= 0.5}
+    scores = pd.DataFrame(np.where(model.outcomes.unanswered, np.nan, model.runs).T).mean(axis=1).to_numpy()
+    columns |= {"score": scores, "called_malignant": share_called >= 0.5}
     if len(model.runs) > 1:
         columns["share_of_runs_calling_malignant"] = share_called
     return frame.assign(**columns).iloc[np.argsort(layout.rows)].reset_index(drop=True)
 
 
-def flat_metrics(result: Grades, prefix: str) -> dict[str, float]:
-    estimates: dict[str, Interval] = {}
-    for metric in METRICS:
-        estimates |= {f"{metric.key}/{key}": metric.of(group) for key, group in result.groups.items()}
-    for metric in GAP_METRICS:
-        estimates |= {f"{metric.key}_gap/{key}": gap for key, gap in result.gaps_in(metric).items()}
-    if result.worst_group:
-        estimates["auc/worst_group"] = result.worst_group.auc
-    if result.calibration:
-        estimates |= {f"brier/{key}": group.brier for key, group in result.calibration.groups.items()}
-    # MLflow allows the fewest signs in a name.
-    names = (re.sub(r"[^\w./-]", "_", key.replace("<", "under_").replace("+", "_up")) for key in estimates)
-    values = (estimate.value for estimate in estimates.values())
-    return {prefix + name: value for name, value in zip(names, values, strict=True) if value is not None}
+def mistakes_frame(result: Grades) -> pd.DataFrame:
+    images = images_frame(result)
+    wrong = images[images["called_malignant"] != (images["label"] == 1)]
+    is_cancer = wrong["label"] == 1
+    order = np.lexsort((wrong["score"].where(is_cancer, -wrong["score"]), ~is_cancer))
+    kinds = pd.Series(np.where(is_cancer, "missed cancer", "false alarm"), wrong.index, name="mistake")
+    return (
+        pd.concat([kinds, wrong.drop(columns=["label", "called_malignant"])], axis=1)
+        .iloc[order]
+        .reset_index(drop=True)
+    )
+
+
+def picked_frame(picked: Mapping[str, Mapping[str, Picked]]) -> pd.DataFrame:
+    def numbers(own: Picked) -> dict[str, float | None]:
+        return _limits(own.estimate) | (
+            {} if own.mean is None else {"mean": own.mean, "deviation": own.deviation}
+        )
+
+    return _frame(
+        [{"model": name, **{key: numbers(own) for key, own in row.items()}} for name, row in picked.items()],
+        "model",
+    )
 
 
 def models_frame(ranking: RankedModels) -> pd.DataFrame:

@@ -110,6 +110,9 @@ class Intervention(Viewable, Effects):
     def frames(self) -> dict[str, pd.DataFrame]:
         return {"edits": self.to_frame()}
 
+    def provenance(self) -> list[str]:
+        return self.unedited.provenance()
+
     def inputs(self) -> list[Path]:
         return [*self.unedited.inputs(), *self.files]
 

@@ -68,7 +68,14 @@ def _data_text(layout: Layout) -> str:
         f"Predictions were scored on {len(labels):,}{part} images of {name}, {labels.sum():,} malignant."
     ]
     clusters = len(np.unique(layout.sample.patients))
-    if benchmark.built_in and not benchmark.has_patients:
+    if benchmark.whole:
+        sentences.append(
+            "These are the test images of the model's own splits, each of which was scored as a fold. An "
+            "image that "
+            f"several splits test was taken as one cluster, as was a known patient, which gave {clusters:,} "
+            "clusters."
+        )
+    elif benchmark.built_in and not benchmark.has_patients:
         copies = count(len(labels) - clusters, "known near-duplicate")
         sentences.append(
             f"{benchmark.built_in.source} names no patients, so images were taken as independent, but for "

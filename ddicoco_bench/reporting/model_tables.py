@@ -8,6 +8,7 @@ from ddicoco_bench.errors import some
 from ddicoco_bench.reporting.tables import errors_cell
 from ddicoco_bench.reporting.text_table import Cell, TextTable
 from ddicoco_bench.reporting.wording import adjective, p_text, sentence, thresholds_text, value_text
+from ddicoco_bench.scoring.columns import Picked
 from ddicoco_bench.scoring.comparison import TwoModels
 from ddicoco_bench.scoring.metrics import AUC, CONCERNS, PRIMARY_CONCERNS, SENSITIVITY, SPECIFICITY, Metric
 from ddicoco_bench.scoring.plan import ALL
@@ -46,6 +47,28 @@ def summary_table(models: Mapping[str, Grades]) -> TextTable:
         rows.append([name, str(result.runs), *errors, everyone.auc])
     return TextTable(
         "Model", ["Runs", "Missed", "False alarms", "AUC (95% interval)"], rows, thresholds_text(models)
+    )
+
+
+def picked_table(
+    ranking: RankedModels, picked: Mapping[str, Mapping[str, Picked]], *, deviation: bool
+) -> TextTable:
+    def cell(own: Picked) -> Cell:
+        if not deviation:
+            return Cell.of(own.estimate)
+        if own.mean is None:
+            return Cell("n/a", reason=own.estimate.reason or "a run has too few images")
+        mean = format(own.mean, own.estimate.number_format)
+        return Cell(mean if own.deviation is None else f"{mean} ± {own.deviation:.3f}")
+
+    header = [sentence(own.title) for own in next(iter(picked.values())).values()]
+    rows = [[name, *map(cell, row.values())] for name, row in picked.items()]
+    spread = "The mean and standard deviation over runs, which leaves out the choice of images."
+    return TextTable(
+        "Model",
+        header,
+        rows,
+        f"{spread if deviation else 'Brackets hold 95% intervals.'} {thresholds_text(ranking.models)}",
     )
 
 

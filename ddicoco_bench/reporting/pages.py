@@ -72,6 +72,7 @@ def result_page(result: Result) -> Page:
             WORST_GROUP if result.worst_group else "",
             ["forest", "primary_gaps", "groups", "roc"],
         ),
+        Section("Further metrics", "", ["further_metrics", "fairness"]),
         Section("Calibration", CALIBRATION, ["reliability", "calibration", "calibration_gaps"]),
         Section("More on contrast", "", ["contrast_by_tone", "along_contrast", "contrast_distribution"]),
         Section("By diagnosis", "", ["diagnoses"]),

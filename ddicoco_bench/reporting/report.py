@@ -1,7 +1,6 @@
 """The HTML report: one file, with nothing loaded from outside and no patient's image."""
 
 from base64 import b64encode
-from importlib.metadata import version
 from pathlib import Path
 
 from ddicoco_bench.errors import InputError, kind
@@ -17,6 +16,7 @@ from ddicoco_bench.reporting.results import Comparison, ModelTable, Result
 from ddicoco_bench.reporting.style import figure_bytes
 from ddicoco_bench.reporting.templating import render
 from ddicoco_bench.reporting.views import Viewable
+from ddicoco_bench.version import __version__
 
 REPORT = Kind("report", f"{signature('report')}|<title>Contrast and skin-tone audit: ")
 
@@ -56,7 +56,7 @@ def write_report(
             ],
             image=_image_address,
             generator=signature(REPORT.name),
-            version=version("ddicoco-bench"),
+            version=__version__,
         )
         write_file(file, html)
     if folder is not None:

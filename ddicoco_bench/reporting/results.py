@@ -2,36 +2,52 @@
 
 import json
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 
 import pandas as pd
 
 from ddicoco_bench.errors import count
-from ddicoco_bench.predictions.runs import Predictions
+from ddicoco_bench.predictions.model import Predictions
 from ddicoco_bench.reporting import frames, model_tables, tables
 from ddicoco_bench.reporting.answers import Answer, Caveat
 from ddicoco_bench.reporting.answers.caveats import caveats_of
 from ddicoco_bench.reporting.answers.many_models import comparison_answers, comparison_caveats, table_answers
 from ddicoco_bench.reporting.answers.one_model import result_answers
+from ddicoco_bench.reporting.answers.requirements import requirements_answer
 from ddicoco_bench.reporting.text_table import TextTable
 from ddicoco_bench.reporting.views import Viewable
-from ddicoco_bench.reporting.wording import either, heading, readings_text
+from ddicoco_bench.reporting.wording import checksums_text, either, heading, readings_text
+from ddicoco_bench.scoring.columns import Picked
 from ddicoco_bench.scoring.comparison import TwoModels
+from ddicoco_bench.scoring.keys import estimates_of
 from ddicoco_bench.scoring.options import ScoringOptions
 from ddicoco_bench.scoring.plan import ALL
 from ddicoco_bench.scoring.ranking import RankedModels
+from ddicoco_bench.scoring.requirements import Requirement
 from ddicoco_bench.scoring.result import Grades, SharedLayout
 
 _SHARED_CONTEXT = ("benchmark", "complete", "synthetic")
 
 
-class Result(Viewable, Grades):
+@dataclass(frozen=True, repr=False)
+class Judged:
+    requirements: Sequence[Requirement] = field(default=(), kw_only=True)
+
+    @property
+    def meets_requirements(self) -> bool:
+        return all(requirement.status == "met" for requirement in self.requirements)
+
+
+@dataclass(frozen=True, repr=False)
+class Result(Viewable, Grades, Judged):
     """What `score` returns. Print it, or leave it at the end of a notebook cell.
 
     Its attributes are the keys of its JSON, and each estimate has a `value`, `low` and `high`. Like the
     other results, it has `answers`, `caveats`, `verdict`, `to_dict`, `to_json`, `to_frame`, `to_csv`,
-    `to_markdown`, `to_latex` and `to_text(details=True)`.
+    `to_markdown`, `to_latex` and `to_text(details=True)`. With `require=`, `requirements` has the `status` of
+    each, and `meets_requirements` is true only if all are met.
     """
 
     @cached_property
@@ -40,7 +56,10 @@ class Result(Viewable, Grades):
 
     @cached_property
     def answers(self) -> list[Answer]:
-        return result_answers(self, self.caveats)
+        return [
+            *requirements_answer(self.requirements, self.groups, "it"),
+            *result_answers(self, self.caveats),
+        ]
 
     def groups_frame(self) -> pd.DataFrame:
         """One row a group, with its counts and each metric."""
@@ -58,14 +77,21 @@ class Result(Viewable, Grades):
         """
         return frames.images_frame(self)
 
+    def mistakes_frame(self) -> pd.DataFrame:
+        """The missed cancers from the lowest score up, and then the false alarms from the highest down."""
+        return frames.mistakes_frame(self)
+
     def metrics(self, prefix: str = "") -> dict[str, float]:
-        """Flat numbers for a training logger. Those that cannot be estimated are left out.
+        """Flat numbers for a training logger, whose keys `require` and `columns` take.
+
+        Those that cannot be estimated are left out.
 
         >>> logged = score("ddicoco-demo/predictions.csv", benchmark="ddicoco-demo").metrics("val/")
         >>> "val/auc/contrast_low" in logged, "val/sensitivity_gap/skin_tone" in logged
         (True, True)
         """
-        return frames.flat_metrics(self, prefix)
+        values = {prefix + key: keyed.interval.value for key, keyed in estimates_of(self).items()}
+        return {key: value for key, value in values.items() if value is not None}
 
     def to_frame(self) -> pd.DataFrame:
         return self.groups_frame()
@@ -88,6 +114,9 @@ class Result(Viewable, Grades):
             "calibration": frames.keyed_frame("group", self.calibration.groups if self.calibration else {}),
         }
 
+    def provenance(self) -> list[str]:
+        return checksums_text({self.name: self})
+
     def inputs(self) -> list[Path]:
         return self.model.predictions.files
 
@@ -95,7 +124,8 @@ class Result(Viewable, Grades):
         return {key: getattr(self, key) for key in ("benchmark", "track", "runs", "complete", "synthetic")}
 
 
-class Comparison(Viewable, TwoModels):
+@dataclass(frozen=True, repr=False)
+class Comparison(Viewable, TwoModels, Judged):
     """What `compare` returns.
 
     `groups`, `changes` and the gaps hold A minus B. `a` and `b` hold each model's own AUCs and gaps, and
@@ -114,7 +144,8 @@ class Comparison(Viewable, TwoModels):
 
     @cached_property
     def answers(self) -> list[Answer]:
-        return comparison_answers(self, self.caveats)
+        required = requirements_answer(self.requirements, self.results[0].groups, "A minus B")
+        return [*required, *comparison_answers(self, self.caveats)]
 
     def groups_frame(self) -> pd.DataFrame:
         """One row a group, with each model's AUC and their difference."""
@@ -142,6 +173,9 @@ class Comparison(Viewable, TwoModels):
     def frames(self) -> dict[str, pd.DataFrame]:
         return {"groups": self.groups_frame(), **frames.gap_frames(self)}
 
+    def provenance(self) -> list[str]:
+        return checksums_text(self.models)
+
     def inputs(self) -> list[Path]:
         return [file for result in self.results for file in result.inputs()]
 
@@ -149,10 +183,13 @@ class Comparison(Viewable, TwoModels):
         return {key: getattr(self, key) for key in _SHARED_CONTEXT}
 
 
+@dataclass(frozen=True, repr=False)
 class ModelTable(Viewable, RankedModels):
     """What `table` returns. `models`, `standings` and `differences` are keyed by the models' names."""
 
     models: Mapping[str, Result]
+    columns: Mapping[str, Mapping[str, Picked]] = field(default_factory=dict)  # By model, if any were picked.
+    shows_deviation: bool = field(default=False, repr=False)
 
     @cached_property
     def caveats(self) -> list[Caveat]:
@@ -164,7 +201,7 @@ class ModelTable(Viewable, RankedModels):
 
     def to_frame(self) -> pd.DataFrame:
         """One row a model."""
-        return frames.models_frame(self)
+        return frames.picked_frame(self.columns) if self.columns else frames.models_frame(self)
 
     def differences_frame(self) -> pd.DataFrame:
         """One row for each model's difference from the reference, overall and in each gap."""
@@ -180,10 +217,15 @@ class ModelTable(Viewable, RankedModels):
         return [f"{self.first.benchmark}: track {tracks}, {sizes}", *readings_text(self.models)]
 
     def summary(self) -> TextTable:
+        if self.columns:
+            return model_tables.picked_table(self, self.columns, deviation=self.shows_deviation)
         return model_tables.summary_table(self.models)
 
     def tables(self) -> dict[str, TextTable]:
-        return model_tables.ranking_tables(self)
+        return {"models": self.summary()} if self.columns else model_tables.ranking_tables(self)
+
+    def provenance(self) -> list[str]:
+        return checksums_text(self.models)
 
     def frames(self) -> dict[str, pd.DataFrame]:
         return {"models": self.to_frame(), "differences": self.differences_frame()}

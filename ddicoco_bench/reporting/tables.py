@@ -8,10 +8,19 @@ from ddicoco_bench.reporting.wording import (
     left_out_text,
     measure_text,
     p_text,
+    rounded,
     sentence,
     thresholds_text,
 )
-from ddicoco_bench.scoring.metrics import AUC, CONCERNS, SENSITIVITY, SPECIFICITY, Metric
+from ddicoco_bench.scoring.metrics import (
+    AUC,
+    CONCERNS,
+    FURTHER_METRICS,
+    SENSITIVITY,
+    SPECIFICITY,
+    UNANSWERED,
+    Metric,
+)
 from ddicoco_bench.scoring.plan import equal_mix_key
 from ddicoco_bench.scoring.result import Grades, Group
 from ddicoco_bench.stats.values import Difference, Gap
@@ -20,6 +29,15 @@ SUMMARY_ROWS = 10
 _PRIMARY_NOTE = (
     "Holm: p adjusted over the two gaps. Detect.: the smallest true gap found four times in five. Images for "
     "0.05: about how many images like these would find a true gap of 0.05."
+)
+_FURTHER_NOTE = (
+    "PPV and NPV are the positive and negative predictive values. They depend on how common cancer is in a "
+    "group, "
+    "as do accuracy, F1, the share called malignant and so demographic parity."
+)
+_FAIRNESS_NOTE = (
+    "Equal opportunity is the gap in sensitivity, and demographic parity that in the share called malignant. "
+    "Equalised odds is the larger of the gaps in sensitivity and specificity, without its sign."
 )
 
 
@@ -63,7 +81,7 @@ def result_tables(result: Grades) -> dict[str, TextTable]:
     tables["threshold"] = _rate_table(
         result, "At the threshold", groups, thresholds_text({result.name: result})
     )
-    tables |= _calibration_tables(result)
+    tables |= _further_tables(result, groups) | _calibration_tables(result)
     for metric in CONCERNS:
         tables[f"exploratory_{metric.gaps_field}"] = _exploratory_table(result, metric, exploratory)
     for number, key in enumerate((key for key in result.factors if key not in own), 1):
@@ -87,7 +105,7 @@ def _primary_table(result: Grades, metric: Metric) -> TextTable:
     def images_needed(gap: Gap) -> str:
         if gap.kind != "primary" or gap.value is None:
             return ""
-        return f"{float(f'{gap.images_needed:.2g}'):,.0f}" if gap.images_needed else "more runs"
+        return rounded(gap.images_needed) if gap.images_needed else "more runs"
 
     gaps, keys = result.gaps_in(metric), primary_keys(result)
     table = _gap_table(result, metric, keys, f"{'Primary' if metric.words.is_primary else 'Secondary'} gaps")
@@ -96,6 +114,24 @@ def _primary_table(result: Grades, metric: Metric) -> TextTable:
     note = f"{_PRIMARY_NOTE} Equal diagnoses keeps {kept} images." if kept else _PRIMARY_NOTE
     rows = [[*row, images_needed(gaps[key])] for row, key in zip(table.rows, keys, strict=True)]
     return TextTable(table.title, [*table.header, "Images for 0.05"], rows, note)
+
+
+def _further_tables(result: Grades, groups: list[Group]) -> dict[str, TextTable]:
+    metrics = [m for m in FURTHER_METRICS if m is not UNANSWERED or result.unanswered_as]
+    rows = [[group.name, *(metric.of(group) for metric in metrics)] for group in groups]
+    fairness = [
+        [sentence(name.replace("_", " ")), *(by_gap[key] for key in result.primary_gaps)]
+        for name, by_gap in result.fairness.items()
+        if result.primary_gaps
+    ]
+    return {
+        "further_metrics": TextTable(
+            "At the threshold", [sentence(m.name) for m in metrics], rows, _FURTHER_NOTE
+        ),
+        "fairness": TextTable(
+            "Measure", [result.gaps[key].name for key in result.primary_gaps], fairness, _FAIRNESS_NOTE
+        ),
+    }
 
 
 def _calibration_tables(result: Grades) -> dict[str, TextTable]:

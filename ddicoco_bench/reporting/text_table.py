@@ -19,7 +19,7 @@ _LATEX = str.maketrans(
         **{sign: f"\\{sign}" for sign in "&%$#_{}"},
         **{"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"},
         **{"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}", "[": "{[}", "*": "{*}"},
-        **{"≈": r"$\approx$", "\r": " ", "\n": " "},
+        **{"≈": r"$\approx$", "±": r"$\pm$", "\r": " ", "\n": " "},
     }
 )
 

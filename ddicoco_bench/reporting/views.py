@@ -20,6 +20,7 @@ from ddicoco_bench.reporting.text_table import (
     table_text,
 )
 from ddicoco_bench.reporting.wording import provisional_text
+from ddicoco_bench.version import __version__
 
 SCHEMA = 1  # Within a version, keys are added but never changed.
 _SCALARS = (float, str, int, type(None))
@@ -62,6 +63,10 @@ class Viewable(ABC):
     def context(self) -> dict[str, object]:
         """What a number needs beside it once it has left the result."""
 
+    def provenance(self) -> list[str]:
+        """The checksums of what was scored."""
+        return []
+
     def warnings(self) -> list[str]:
         """The caveats that come before the answers."""
         return [caveat.text for caveat in self.caveats if caveat.gravity > Gravity.NOTE]
@@ -78,7 +83,7 @@ class Viewable(ABC):
     def to_dict(self) -> dict[str, Any]:
         """Every number and answer, as `--json` prints them."""
         words = {"verdict": self.verdict, "answers": plain(self.answers), "caveats": plain(self.caveats)}
-        return {"schema": SCHEMA, **words, **self.context(), **_plain_fields(self)}
+        return {"schema": SCHEMA, "version": __version__, **words, **self.context(), **_plain_fields(self)}
 
     def to_json(self) -> str:
         return json.dumps(self.to_dict(), indent=2, allow_nan=False)
@@ -103,7 +108,15 @@ class Viewable(ABC):
 
     def verdict_text(self) -> str:
         answers = (
-            "\n".join(filter(None, [wrap(answer.headline), wrap(answer.body, "  ", "  ")]))
+            "\n".join(
+                filter(
+                    None,
+                    [
+                        wrap(answer.headline),
+                        *(wrap(text, "  ", "    " if answer.is_list else "  ") for text in answer.paragraphs),
+                    ],
+                )
+            )
             for answer in self.answers
         )
         return "\n\n".join(

@@ -13,7 +13,11 @@ from ddicoco_bench.scoring.thresholds import Threshold
 from ddicoco_bench.stats.values import Interval
 
 SYNTHETIC = "SYNTHETIC: this benchmark is drawn, and says nothing about DDI or any patient."
-TRACK_NAMES = {"ood": "out of distribution", "finetune": "fine-tuned, mean of the folds"}
+TRACK_NAMES = {
+    "ood": "out of distribution",
+    "finetune": "fine-tuned, mean of the folds",
+    "splits": "its owner's, their mean",
+}
 NAMES_SHOWN = 4
 _FORMULAS = {"released": "the released DDI-CoCo formula", "wcag": "the WCAG ratio"}
 
@@ -61,6 +65,20 @@ def amount(mean_count: float) -> str:
     return f"{mean_count:,.1f}".removesuffix(".0")
 
 
+def rounded(number: int) -> str:
+    """To two figures, for a rough count."""
+    return f"{float(f'{number:.2g}'):,.0f}"
+
+
+def checksums_text(models: Mapping[str, Grades]) -> list[str]:
+    lines = [f"SHA-256 of the benchmark's table: {next(iter(models.values())).checksums['benchmark']}."]
+    for name, result in models.items():
+        files = ", ".join(source.sha256 for source in result.sources if source.sha256)
+        lines.append(f"Of the scores of {name}: {result.checksums['predictions']}.")
+        lines += [f"Of its files: {files}."] if files else []
+    return lines
+
+
 def either(words: Sequence[str], conjunction: str = "or") -> str:
     return f" {conjunction} ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
 
@@ -72,6 +90,8 @@ def adjective(factor: FactorResult) -> str:
 
 def heading(result: Grades) -> str:
     sizes = f"{count(result.runs, 'run')}, {count(result.groups[ALL].n, 'image')}"
+    if result.splits:
+        sizes = f"{count(result.splits, 'split')}, {count(result.groups[ALL].n, 'score')}"
     return f"{result.benchmark}: track {result.track} ({TRACK_NAMES[result.track]}), {sizes}"
 
 
@@ -143,4 +163,7 @@ def _threshold_text(threshold: Threshold, *, is_alone: bool) -> str:
         return f"a score of {threshold.values[0]:g} or more counts as malignant, as given."
     values = [value for value in threshold.values if value is not None]
     which = f"the threshold, {values[0]:.4g}," if is_alone and len(values) == 1 else "each threshold"
-    return f"{which} is fitted on the test set for 90% sensitivity."
+    images = "test" if threshold.is_fitted else "validation"
+    if threshold.rule == "column":
+        return f"{which} is the file's own."
+    return f"{which} is fitted on the {images} set for {threshold.target}."

@@ -26,11 +26,22 @@ class Summary(Gaps):
     notes: tuple[str, ...]
     groups: dict[str, Interval]
     factors: dict[str, FactorResult]
+    checksums: dict[str, str]
     name: str = field(repr=False)
 
     @classmethod
     def of(cls, result: Grades) -> Self:
-        same = ("track", "runs", "covers_training_noise", "threshold", "sources", "notes", "factors", "name")
+        same = (
+            "track",
+            "runs",
+            "covers_training_noise",
+            "threshold",
+            "sources",
+            "notes",
+            "factors",
+            "name",
+            "checksums",
+        )
         return cls(
             **gap_fields(result.gaps_in),
             **{name: getattr(result, name) for name in same},

@@ -7,6 +7,7 @@ import pandas as pd
 
 from ddicoco_bench.scoring.layout import Layout
 from ddicoco_bench.scoring.measures import MIN_IMAGES, auc_measure, rate_measure
+from ddicoco_bench.scoring.metrics import SENSITIVITY, SPECIFICITY
 from ddicoco_bench.scoring.model import ScoredModel
 from ddicoco_bench.scoring.plan import GapPlan, numbered_groups
 from ddicoco_bench.stats.sample import Flags
@@ -77,9 +78,15 @@ class DiagnosisLayout:
     def diagnoses(self, model: ScoredModel) -> list[Diagnosis]:
         aucs = self._aucs.intervals(self._aucs.estimator.estimate(model.outcomes.rankings)).values()
         rates = self._rates.intervals(self._rates.estimator.estimate(model.outcomes.is_right)).values()
-        withheld = model.withheld_rate
+        reasons = {True: model.withholds(SENSITIVITY), False: model.withholds(SPECIFICITY)}
         return [
-            Diagnosis(name, malignant, int(own.sum()), withheld if malignant and withheld else rate, auc)
+            Diagnosis(
+                name,
+                malignant,
+                int(own.sum()),
+                Interval(reason=why) if (why := reasons[malignant]) else rate,
+                auc,
+            )
             for (name, malignant, own), rate, auc in zip(self._listed, rates, aucs, strict=True)
         ]
 

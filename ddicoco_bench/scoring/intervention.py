@@ -9,7 +9,7 @@ from typing import Any, Literal, Self
 import numpy as np
 
 from ddicoco_bench.scoring.measures import rate_measure
-from ddicoco_bench.scoring.metrics import CONCERNS, SENSITIVITY, SPECIFICITY, Metric, Outcomes
+from ddicoco_bench.scoring.metrics import CONCERNS, SENSITIVITY, SPECIFICITY, Metric, Outcomes, metric_named
 from ddicoco_bench.scoring.model import ScoredModel
 from ddicoco_bench.scoring.plan import ALL
 from ddicoco_bench.scoring.result import Grades
@@ -138,13 +138,14 @@ def _effect_fields(
     """For each group, the fields of its `Effect`."""
     layout, labels = before.layout, before.layout.sample.labels
     changes = {f"{metric.key}_change": _change(metric, before, after.outcomes) for metric in CONCERNS}
-    if before.threshold.is_fitted:
-        # The cancer that sets a threshold is only just caught, so the least fall in its score loses it.
+    if before.fitted_for:
+        # The image that sets a threshold is only just called rightly, so the least change can turn it.
+        metric, calls = metric_named(before.fitted_for.metric), after.outcomes.called
         spared = _change(
-            SENSITIVITY, before, replace(after.outcomes, called=after.outcomes.called | before.setters)
+            metric, before, replace(after.outcomes, called=np.where(before.setters, labels, calls))
         )
-        changes["sensitivity_change"] = {
-            key: _allowing_for(seen, spared[key]) for key, seen in changes["sensitivity_change"].items()
+        changes[f"{metric.key}_change"] = {
+            key: _allowing_for(seen, spared[key]) for key, seen in changes[f"{metric.key}_change"].items()
         }
     was_right, is_right = before.outcomes.is_right, after.outcomes.is_right
     turned_wrong, turned_right = was_right & ~is_right, is_right & ~was_right

@@ -37,8 +37,10 @@ class Layout:
         codes, names = named.mask(named == "").factorize(sort=True)
         self.diagnoses = codes  # -1 where it is unknown.
         self.diagnosis_names = list(map(str, names))
-        kinds = np.where(codes < 0, 0, 2 * codes + labels + 1) if len(names) else None
-        self.plan = Plan(len(labels), self.groupings, kinds, cross=options.cross)
+        kinds = np.where(codes < 0, 0, 2 * codes + labels + 1)
+        # With one diagnosis to a class, there is no mix to make equal.
+        has_mix = np.bincount(np.flatnonzero(np.bincount(kinds)[1:]) % 2).max(initial=0) > 1
+        self.plan = Plan(len(labels), self.groupings, kinds if has_mix else None, cross=options.cross)
 
         # A model's threshold is fitted on its own fold's cancers, so a fold without any is not judged.
         self.judged: Flags = np.ones(len(labels), bool) if folds is None else np.isin(folds, folds[labels])

@@ -18,7 +18,7 @@ from ddicoco_bench.stats.intervals import (
     limits,
     paired_tests,
 )
-from ddicoco_bench.stats.rates import Rates, rate_group
+from ddicoco_bench.stats.rates import Rates, Ratios, rate_group
 from ddicoco_bench.stats.sample import Flags, Sample
 from ddicoco_bench.stats.values import Difference, Gap, Interval, holm_adjusted
 
@@ -35,7 +35,9 @@ class Measure[Estimator: (Aucs, Rates)]:
         groups: Mapping[str, GroupPlan],
         reasons: Mapping[str, str | None],
         counted: Flags,
+        kind: str = "",
     ) -> None:
+        self.kind = kind  # Of the images that a ratio rests on.
         self.estimator: Estimator = estimator
         self.groups, self.reasons = groups, reasons
         self.index = {key: index for index, key in enumerate(key for key in reasons if not reasons[key])}
@@ -46,15 +48,15 @@ class Measure[Estimator: (Aucs, Rates)]:
         rows = np.transpose(limits(estimates)).tolist()
         return {
             key: Interval(reason=reason) if reason else Interval(*rows[self.index[key]])
-            for key, reason in self.reasons.items()
+            for key, reason in self._reasons_for(estimates).items()
         }
 
     def differences(self, paired: Estimates) -> dict[str, Difference]:
         """Tests that each group's estimate, such as one model minus another, is zero."""
         tests = dict(zip(self.index, _rows(paired_tests(paired, np.eye(len(self.index)))), strict=True))
         return {
-            key: Difference(**tests.get(key, {}), reason=reason, n=self.images[key])
-            for key, reason in self.reasons.items()
+            key: Difference(**{} if reason else tests[key], reason=reason, n=self.images[key])
+            for key, reason in self._reasons_for(paired).items()
             if self.groups[key].is_reported
         }
 
@@ -62,7 +64,8 @@ class Measure[Estimator: (Aucs, Rates)]:
         self, estimates: Estimates, plans: Mapping[str, GapPlan], *, paired: bool = False
     ) -> dict[str, Gap]:
         """The gaps in one model's estimates or, if `paired`, in the differences between two models'."""
-        gaps = {key: self._untested(plan) for key, plan in plans.items()}
+        reasons = self._reasons_for(estimates)
+        gaps = {key: self._untested(plan, reasons) for key, plan in plans.items()}
         testable = [key for key in plans if not gaps[key].reason]
         # A shift compares two estimates of one gap on much the same images, so it is paired too.
         symmetric = [key for key in testable if paired or plans[key].kind == "shift"]
@@ -88,10 +91,20 @@ class Measure[Estimator: (Aucs, Rates)]:
         among = [self.index[key] for key in keys if key in self.index]
         return any_difference(estimates, among) if len(among) > 1 else None
 
-    def _untested(self, plan: GapPlan) -> Gap:
-        reasons = (
-            f"{self.groups[key].name}: {self.reasons[key]}" for key in plan.groups if self.reasons[key]
-        )
+    def training_share(self, estimates: Estimates, plus: Sequence[str], minus: Sequence[str]) -> float:
+        """How much of the variance of some groups minus others lies between the runs."""
+        sums = self._sums([GapPlan("", "level", "", tuple(plus), tuple(minus))])
+        return float(estimates.training_variance(sums)[0] / max(estimates.variance(sums)[0], 1e-300))
+
+    def _reasons_for(self, estimates: Estimates) -> Mapping[str, str | None]:
+        """A ratio rests on as many images as the model has put into it."""
+        if isinstance(estimates.counted, float):
+            return self.reasons
+        images = {key: round(estimates.counted[at] * self.images[key]) for key, at in self.index.items()}
+        return {key: reason or _too_few(images[key], self.kind) for key, reason in self.reasons.items()}
+
+    def _untested(self, plan: GapPlan, by_group: Mapping[str, str | None]) -> Gap:
+        reasons = (f"{self.groups[key].name}: {by_group[key]}" for key in plan.groups if by_group[key])
         # A shift's images are those of its plain gap, which `plus` and `minus` each end with.
         counted = (plan.plus[-1], plan.minus[-1]) if plan.kind == "shift" else plan.groups
         images = sum(self.images[key] for key in counted)
@@ -132,6 +145,13 @@ def rate_measure(
     reasons = {key: _unmeasurable(average, kind) for key, average in averages.items()}
     rates = Rates([averages[key] for key in groups if not reasons[key]], are_binary=are_binary)
     return Measure(rates, groups, reasons, counted)
+
+
+def ratio_measure(
+    sample: Sample, groups: Mapping[str, GroupPlan], counted: Flags, kind: str
+) -> Measure[Rates]:
+    plain = rate_measure(sample, groups, counted, "scored")
+    return Measure[Rates](Ratios(plain.estimator.groups), groups, plain.reasons, counted, kind)
 
 
 def _too_few(images: int, kind: str, where: str = "") -> str | None:

@@ -1,11 +1,11 @@
-"""Each metric, declared once with its words. A new one needs this file, and its fields in `result.py`."""
+"""Each metric, declared once with its words. A new one needs this file, and its name on `Group`."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
-from functools import cached_property
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
 from typing import Any
 
-from ddicoco_bench.scoring.measures import Measure, auc_measure, rate_measure
+from ddicoco_bench.scoring.measures import Measure, auc_measure, rate_measure, ratio_measure
 from ddicoco_bench.scoring.plan import GroupPlan
 from ddicoco_bench.stats.auc import Ranking
 from ddicoco_bench.stats.sample import Flags, Sample
@@ -19,6 +19,7 @@ class Outcomes:
     labels: Flags
     rankings: list[Ranking]
     called: Flags
+    unanswered: Flags
 
     @cached_property
     def is_right(self) -> Flags:
@@ -53,14 +54,18 @@ class Metric:
     # It is given the groups, and the images that a threshold can judge.
     lay_out: Callable[[Sample, Mapping[str, GroupPlan], Flags], Measure]
     runs: Callable[[Outcomes], Sequence[Any] | Flags]  # What its measure's estimator takes.
-    gaps_field: str | None = None
-    rests_on_misses: bool = False  # Then a threshold that is fitted on the same cancers flatters it.
+    gaps_field: str | None = None  # Without one, it is worked out only when it is asked for.
+    # A threshold that is fitted on the test set for one of these targets flatters it.
+    rests_on: tuple[str, ...] = ()
     concern: Concern | None = None
 
     @property
     def words(self) -> Concern:
         assert self.concern
         return self.concern
+
+    def __reduce__(self) -> tuple[Callable[[str], Metric], tuple[str]]:
+        return metric_named, (self.key,)
 
     def of(self, group: object) -> Interval:
         return getattr(group, self.key)
@@ -80,7 +85,7 @@ SENSITIVITY = Metric(
     lambda sample, groups, _: rate_measure(sample, groups, sample.labels, "malignant"),
     lambda outcomes: outcomes.is_right,
     gaps_field="sensitivity_gaps",
-    rests_on_misses=True,
+    rests_on=("sensitivity",),
     concern=Concern(
         "missed cancers",
         "miss",
@@ -96,6 +101,7 @@ SPECIFICITY = Metric(
     lambda sample, groups, judged: rate_measure(sample, groups, ~sample.labels & judged, "benign"),
     lambda outcomes: outcomes.is_right,
     gaps_field="specificity_gaps",
+    rests_on=("specificity",),
     concern=Concern(
         "false alarms",
         "raise",
@@ -105,15 +111,56 @@ SPECIFICITY = Metric(
         errors=Errors("false_alarms", "benign", "benign lesions"),
     ),
 )
-ACCURACY = Metric(
-    "accuracy",
-    "accuracy",
-    lambda sample, groups, judged: rate_measure(sample, groups, judged, "scored"),
-    lambda outcomes: outcomes.is_right,
-    rests_on_misses=True,
+
+
+def _over_all_images(
+    key: str, name: str, runs: Callable[[Outcomes], Flags], rests_on: tuple[str, ...]
+) -> Metric:
+    return Metric(key, name, partial(rate_measure, kind="scored"), runs, rests_on=rests_on)
+
+
+def _ratio(
+    key: str, name: str, kind: str, above: Callable[[Outcomes], Any], below: Callable[[Outcomes], Any]
+) -> Metric:
+    return Metric(
+        key,
+        name,
+        partial(ratio_measure, kind=kind),
+        lambda outcomes: list(zip(above(outcomes), below(outcomes), strict=True)),
+        rests_on=_BOTH_ERRORS,
+    )
+
+
+_BOTH_ERRORS = ("sensitivity", "specificity")
+ACCURACY = _over_all_images("accuracy", "accuracy", lambda o: o.is_right, _BOTH_ERRORS)
+CALLED = _over_all_images("called_malignant", "share called malignant", lambda o: o.called, _BOTH_ERRORS)
+UNANSWERED = _over_all_images("unanswered", "share unanswered", lambda o: o.unanswered, ())
+PPV = _ratio("ppv", "PPV", "malignant-called", lambda o: o.called & o.labels, lambda o: o.called)
+NPV = _ratio("npv", "NPV", "benign-called", lambda o: ~o.called & ~o.labels, lambda o: ~o.called)
+F1 = _ratio(
+    "f1",
+    "F1",
+    "malignant or malignant-called",
+    lambda o: 2 * (o.called & o.labels),
+    lambda o: 1 * o.called + o.labels,
 )
-METRICS = (AUC, SENSITIVITY, SPECIFICITY, ACCURACY)
+# It is the AUC of the calls, pooled over the folds as the rates are.
+BALANCED_ACCURACY = Metric(
+    "balanced_accuracy",
+    "balanced accuracy",
+    lambda sample, groups, _: auc_measure(replace(sample, folds=None), groups),
+    lambda outcomes: [Ranking(called.astype(float), outcomes.labels) for called in outcomes.called],
+    rests_on=_BOTH_ERRORS,
+)
+FURTHER_METRICS = (ACCURACY, BALANCED_ACCURACY, PPV, NPV, F1, CALLED, UNANSWERED)
+METRICS = (AUC, SENSITIVITY, SPECIFICITY, *FURTHER_METRICS)
 GAP_METRICS = tuple(metric for metric in METRICS if metric.gaps_field)
 # Those that the answers speak of. Errors come first, since they are what a patient meets.
 CONCERNS = tuple(sorted((m for m in METRICS if m.concern), key=lambda metric: not metric.words.errors))
 PRIMARY_CONCERNS = tuple(metric for metric in CONCERNS if metric.words.is_primary)
+# The field's names for gaps in these. Equalised odds is the larger of those in sensitivity and specificity.
+FAIRNESS_NAMES = {"equal_opportunity": SENSITIVITY, "demographic_parity": CALLED}
+
+
+def metric_named(key: str) -> Metric:
+    return next(metric for metric in METRICS if metric.key == key)

@@ -1,19 +1,21 @@
 """The options of scoring. They travel whole, from a command or a call to the result."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from numbers import Real
 from typing import Any, Self, TypedDict
 
 from ddicoco_bench.errors import InputError
 from ddicoco_bench.predictions.sources import as_list
+from ddicoco_bench.scoring.thresholds import Target
 
 
 class ScoringKeywords(TypedDict, total=False):
     """As a call takes them."""
 
     threshold: float | None
+    target: str | None
     by: str | Sequence[str]
     cross: bool
 
@@ -21,6 +23,7 @@ class ScoringKeywords(TypedDict, total=False):
 @dataclass(frozen=True)
 class ScoringOptions:
     threshold: float | None = None
+    target: str | None = None
     by: Sequence[str] = ()
     cross: bool = False
 
@@ -33,12 +36,23 @@ class ScoringOptions:
             isinstance(self.threshold, Real) and math.isfinite(self.threshold)
         ):
             raise InputError(f"The threshold must be a finite number, not {self.threshold!r}.")
+        if self.threshold is not None and self.target is not None:
+            raise InputError("Give --threshold or --target, not both.")
+        Target.parse(self.target)
 
-    def overridden(self, **keywords: Any) -> Self:
-        """A keyword that is left at its default changes nothing."""
-        asked, default = replace(self, **keywords), type(self)()
-        given = (name for name in keywords if getattr(asked, name) != getattr(default, name))
-        return replace(self, **{name: getattr(asked, name) for name in given})
+    def overridden(self, asked: Self) -> Self:
+        """An option that is left at its default changes nothing."""
+        given = {name: own for name, own in vars(asked).items() if own != getattr(type(self)(), name)}
+        cleared: dict[str, Any] = (
+            {"threshold": None, "target": None} if given.keys() & {"threshold", "target"} else {}
+        )
+        return replace(self, **cleared | given)
+
+    @classmethod
+    def taken_from(cls, keywords: Mapping[str, Any]) -> tuple[Self, dict[str, Any]]:
+        """The options, and a call's other keywords."""
+        own = {name: value for name, value in keywords.items() if name in ScoringKeywords.__annotations__}
+        return cls(**own), {name: value for name, value in keywords.items() if name not in own}
 
     @classmethod
     def with_groups_of(cls, several: Sequence[ScoringOptions]) -> Self:

@@ -5,12 +5,36 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 
-from ddicoco_bench.scoring.metrics import AUC, GAP_METRICS, SPECIFICITY, Metric
+from ddicoco_bench.scoring.metrics import AUC, GAP_METRICS, SENSITIVITY, SPECIFICITY, Metric
 from ddicoco_bench.scoring.model import ScoredModel
 from ddicoco_bench.scoring.plan import ALL
 from ddicoco_bench.scoring.result import Gaps, gap_fields
 from ddicoco_bench.stats.intervals import paired_tests
 from ddicoco_bench.stats.values import Difference, Gap
+
+
+class MetricPair:
+    """The two models must share a layout."""
+
+    def __init__(self, a: ScoredModel, b: ScoredModel, metric: Metric) -> None:
+        # What either model withholds cannot be compared.
+        self._a, self._b = next(((model, model) for model in (a, b) if model.withholds(metric)), (a, b))
+        self._metric, self.measure = metric, self._a.measure(metric)
+        self.estimates = self._a.estimates(metric).minus(self._b.estimates(metric))
+
+    def changes(self) -> dict[str, Difference]:
+        a, b, metric = self._a, self._b, self._metric
+        is_rate = metric in (SENSITIVITY, SPECIFICITY) and bool(self.measure.index)
+        if is_rate and all(model.fitted_for and not model.is_flattered(metric) for model in (a, b)):
+            return self.measure.differences(
+                a.estimates_at_target(metric).minus(b.estimates_at_target(metric))
+            )
+        return self.measure.differences(self.estimates)
+
+    def gaps(self, *, every_gap: bool = True) -> dict[str, Gap]:
+        layout = self._a.layout
+        plans = layout.gap_plans(self._metric) if every_gap else layout.plan.main_gaps
+        return self.measure.gaps(self.estimates, plans, paired=True)
 
 
 @dataclass(frozen=True)
@@ -22,20 +46,11 @@ class Paired(Gaps):
 
     @classmethod
     def between(cls, a: ScoredModel, b: ScoredModel, /, *, every_gap: bool, **further_fields: Any) -> Self:
-        """The two must share a layout."""
-        layout = a.layout
-        changes: dict[str, dict[str, Difference]] = {}
-        gaps: dict[Metric, dict[str, Gap]] = {}
-        for metric in GAP_METRICS:
-            # What either model withholds cannot be compared.
-            first, second = next(((m, m) for m in (a, b) if m.withholds(metric)), (a, b))
-            measure, paired = first.measure(metric), first.estimates(metric).minus(second.estimates(metric))
-            plans = layout.gap_plans(metric) if every_gap else layout.plan.main_gaps
-            gaps[metric] = measure.gaps(paired, plans, paired=True)
-            if metric is SPECIFICITY and a.threshold.is_fitted and b.threshold.is_fitted and measure.index:
-                paired = a.specificity_at_target.minus(b.specificity_at_target)
-            changes[metric.key] = measure.differences(paired)
-        return cls(**gap_fields(gaps.__getitem__), changes=changes, **further_fields)
+        pairs = {metric: MetricPair(a, b, metric) for metric in GAP_METRICS}
+        gaps = gap_fields(lambda metric: pairs[metric].gaps(every_gap=every_gap))
+        return cls(
+            **gaps, changes={metric.key: pair.changes() for metric, pair in pairs.items()}, **further_fields
+        )
 
     def change_in(self, metric: Metric, group: str = ALL) -> Difference:
         return self.changes[metric.key][group]

@@ -3,27 +3,40 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 
 from ddicoco_bench.benchmark.table import ContrastMeasure
 from ddicoco_bench.errors import InputError
 from ddicoco_bench.predictions.file import Source
-from ddicoco_bench.predictions.runs import Predictions
+from ddicoco_bench.predictions.model import Predictions
+from ddicoco_bench.scoring import metrics
 from ddicoco_bench.scoring.calibration import Calibration, CalibrationLayout
 from ddicoco_bench.scoring.details import DetailLayout, Details
 from ddicoco_bench.scoring.diagnoses import DiagnosisLayout, MissedDiagnosis
 from ddicoco_bench.scoring.factors import FactorResult, factor_result
 from ddicoco_bench.scoring.layout import Layout
 from ddicoco_bench.scoring.losses import Losses, find_losses
-from ddicoco_bench.scoring.metrics import AUC, GAP_METRICS, METRICS, SENSITIVITY, SPECIFICITY, Metric
+from ddicoco_bench.scoring.metrics import (
+    AUC,
+    FAIRNESS_NAMES,
+    FURTHER_METRICS,
+    GAP_METRICS,
+    SENSITIVITY,
+    SPECIFICITY,
+    Metric,
+)
 from ddicoco_bench.scoring.model import ScoredModel
 from ddicoco_bench.scoring.options import ScoringOptions
 from ddicoco_bench.scoring.thresholds import Threshold
 from ddicoco_bench.stats.intervals import limits_of_lowest
 from ddicoco_bench.stats.sample import Flags
-from ddicoco_bench.stats.values import Difference, Gap, Interval
+from ddicoco_bench.stats.values import Difference, Gap, Interval, largest_size
+
+
+def _when_asked(metric: Metric) -> Any:
+    return property(lambda group: group.model.intervals(metric)[group.key])
 
 
 @dataclass(frozen=True)
@@ -33,12 +46,22 @@ class Group:
     auc: Interval
     sensitivity: Interval
     specificity: Interval
-    accuracy: Interval
     name: str
     levels: dict[str, str]  # By factor: none for all images, and two for a cell.
     benign: int  # Those that a threshold judges: all, but for a fold that holds no cancer.
     missed: float  # Cancers called benign, as the mean over runs.
     false_alarms: float
+    key: str = field(repr=False)
+    model: ScoredModel = field(repr=False, compare=False)
+
+    accuracy: ClassVar[Interval] = _when_asked(metrics.ACCURACY)
+    balanced_accuracy: ClassVar[Interval] = _when_asked(metrics.BALANCED_ACCURACY)
+    ppv: ClassVar[Interval] = _when_asked(metrics.PPV)
+    npv: ClassVar[Interval] = _when_asked(metrics.NPV)
+    f1: ClassVar[Interval] = _when_asked(metrics.F1)
+    called_malignant: ClassVar[Interval] = _when_asked(metrics.CALLED)
+    unanswered: ClassVar[Interval] = _when_asked(metrics.UNANSWERED)
+    also_in_json: ClassVar[tuple[str, ...]] = tuple(metric.key for metric in FURTHER_METRICS)
 
 
 @dataclass(frozen=True)
@@ -73,11 +96,14 @@ class SharedLayout(Layout):
     @classmethod
     def of(cls, models: Sequence[Predictions], options: ScoringOptions) -> Self:
         """The images that all the models score. If any was fine-tuned, all are scored fold by fold."""
+        tuned = [model.benchmark for model in models if model.is_by_fold]
+        others = [model.benchmark for model in models] if any(each.whole for each in tuned) else tuned
+        if any(other is not tuned[0] and other.fingerprint != tuned[0].fingerprint for other in others):
+            raise InputError(
+                "These models were tested on different folds or splits, so they cannot be paired."
+            )
         if not (scored := np.logical_and.reduce([model.scored for model in models])).any():
             raise InputError("The models score no image in common.")
-        tuned = [model.benchmark for model in models if model.track == "finetune"]
-        if any(other is not tuned[0] and other.fingerprint != tuned[0].fingerprint for other in tuned):
-            raise InputError("These models were fine-tuned on different folds, so they cannot be paired.")
         return cls(tuned[0] if tuned else models[0].benchmark, scored, options, by_fold=bool(tuned))
 
     @cached_property
@@ -93,6 +119,10 @@ class SharedLayout(Layout):
         return CalibrationLayout(self)
 
     @cached_property
+    def checksum(self) -> str:
+        return (self.benchmark.whole or self.benchmark).checksum
+
+    @cached_property
     def losses(self) -> Losses | None:
         return find_losses(self)
 
@@ -103,9 +133,11 @@ class Grades(Gaps):
     synthetic: bool
     track: str
     runs: int
+    splits: int | None  # On that track. Its counts are then summed over them.
     complete: bool
     missing: int
     losses: Losses | None
+    unanswered_as: str | None
     hard_answers: bool
     contrast: ContrastMeasure | None
     contrast_methods: dict[str, int]  # Images measured by `points`, by `mask` and as `found`, where known.
@@ -113,17 +145,19 @@ class Grades(Gaps):
     factors: dict[str, FactorResult]
     worst_group: WorstGroup | None
     missed_diagnosis: MissedDiagnosis | None
-    contrast_trend: Difference | None  # The change in AUC from the lowest contrast to the highest.
     threshold: Threshold
     always_benign_accuracy: float
     covers_training_noise: bool
     equals_labels: bool
-    calibration: Calibration | None
-    details: Details
     sources: tuple[Source, ...]
     notes: tuple[str, ...]  # On what was given and not used.
     name: str = field(repr=False, compare=False)
     model: ScoredModel = field(repr=False, compare=False)
+    layout: SharedLayout = field(repr=False, compare=False)
+    # These are worked out when they are first asked for.
+    also_in_json: ClassVar[tuple[str, ...]] = (
+        "contrast_trend", "calibration", "details", "further_gaps", "fairness", "checksums"
+    )  # fmt: skip
 
     @classmethod
     def of(
@@ -141,6 +175,8 @@ class Grades(Gaps):
             synthetic=benchmark.synthetic,
             track=predictions.track,
             runs=len(model.runs),
+            splits=benchmark.table["fold"].nunique() if benchmark.whole else None,
+            unanswered_as=predictions.unanswered,
             complete=bool(layout.scored.all()),
             missing=int(np.count_nonzero(~layout.scored)),
             losses=layout.losses,
@@ -151,18 +187,51 @@ class Grades(Gaps):
             factors={grouping.factor.key: factor_result(model, grouping) for grouping in layout.groupings},
             worst_group=_worst_group(model),
             missed_diagnosis=layout.by_diagnosis.most_missed(model),
-            contrast_trend=layout.details.trend(model),
             threshold=model.threshold,
             always_benign_accuracy=float(np.mean(~layout.sample.labels)),
             covers_training_noise=model.covers_training_noise,
             equals_labels=bool((model.runs == layout.sample.labels).all()),
-            calibration=layout.calibration.calibration(model),
             name=predictions.name,
-            details=layout.details.details(model, layout.by_diagnosis.diagnoses(model)),
             sources=predictions.sources,
             notes=predictions.notes,
             model=model,
+            layout=layout,
         )
+
+    def gaps_in(self, metric: Metric) -> dict[str, Gap]:
+        return self.model.gaps(metric)
+
+    @cached_property
+    def contrast_trend(self) -> Difference | None:
+        """The change in AUC from the lowest contrast to the highest."""
+        return self.layout.details.trend(self.model)
+
+    @cached_property
+    def calibration(self) -> Calibration | None:
+        return self.layout.calibration.calibration(self.model)
+
+    @cached_property
+    def details(self) -> Details:
+        return self.layout.details.details(self.model, self.layout.by_diagnosis.diagnoses(self.model))
+
+    @property
+    def further_gaps(self) -> dict[str, dict[str, Gap]]:
+        """By metric."""
+        return {metric.key: self.gaps_in(metric) for metric in FURTHER_METRICS}
+
+    @cached_property
+    def fairness(self) -> dict[str, dict[str, Interval]]:
+        """The field's measures by name, and then by gap."""
+        keys = self.layout.plan.main_gaps
+        named: dict[str, dict[str, Interval]] = {
+            name: {key: self.gaps_in(metric)[key] for key in keys} for name, metric in FAIRNESS_NAMES.items()
+        }
+        odds = {key: largest_size([self.sensitivity_gaps[key], self.specificity_gaps[key]]) for key in keys}
+        return named | {"equalised_odds": odds}
+
+    @cached_property
+    def checksums(self) -> dict[str, str]:
+        return {"predictions": self.model.predictions.checksum, "benchmark": self.layout.checksum}
 
     @property
     def primary_gaps(self) -> list[str]:
@@ -171,13 +240,15 @@ class Grades(Gaps):
 
 def _groups(model: ScoredModel) -> dict[str, Group]:
     layout, labels = model.layout, model.layout.sample.labels
-    intervals = {metric.key: model.intervals(metric) for metric in METRICS}
+    intervals = {metric.key: model.intervals(metric) for metric in GAP_METRICS}
     benign: Flags = ~labels & layout.judged
     return {
         key: Group(
             **{metric: own[key] for metric, own in intervals.items()},
             n=len(group.members.rows),
             malignant=layout.measure(SENSITIVITY).images[key],
+            key=key,
+            model=model,
             name=group.name,
             levels=group.levels,
             benign=layout.measure(SPECIFICITY).images[key],

@@ -1,27 +1,79 @@
 """The score at which a model calls a lesion malignant, and where it comes from."""
 
 import math
-from dataclasses import dataclass, field
+import re
+from dataclasses import dataclass, field, replace
+from typing import Literal, Self
 
 import numpy as np
+import pandas as pd
 
-from ddicoco_bench.predictions.runs import Predictions
-from ddicoco_bench.scoring.options import ScoringOptions
-from ddicoco_bench.stats.sample import Floats, Sample
-from ddicoco_bench.stats.thresholds import fit_thresholds
+from ddicoco_bench.errors import InputError
+from ddicoco_bench.predictions.model import Predictions
+from ddicoco_bench.predictions.validation import EVERY_FOLD
+from ddicoco_bench.stats.sample import Floats, Rows, Sample
+from ddicoco_bench.stats.thresholds import ROUNDING, fit_thresholds
 
-TARGET_SENSITIVITY = 0.9
-FEW_CANCERS = 10  # With no more than these, a fitted threshold misses one at most, and new images far more.
-TOO_FEW_TO_FIT = f"a threshold was fitted on {FEW_CANCERS} cancers or fewer; give one with --threshold"
+
+@dataclass(frozen=True)
+class Target:
+    """What a threshold is fitted for."""
+
+    metric: str = "sensitivity"
+    share: float = 0.9
+
+    @classmethod
+    def parse(cls, text: str | None) -> Self:
+        if text is None:
+            return cls()
+        if not (
+            parts := re.fullmatch(
+                r"(sensitivity|specificity) *= *(0?\.\d*[1-9]\d*)", str(text).strip().lower()
+            )
+        ):
+            raise InputError(
+                f"The target is like sensitivity=0.95 or specificity=0.8, between 0 and 1, not {text!r}."
+            )
+        return cls(parts[1], float(parts[2]))
+
+    def __str__(self) -> str:
+        return f"{100 * self.share:g}% {self.metric}"
+
+    @property
+    def is_of_cancers(self) -> bool:
+        return self.metric == "sensitivity"
+
+    @property
+    def images(self) -> str:
+        return "cancers" if self.is_of_cancers else "benign lesions"
+
+    @property
+    def too_few(self) -> int:
+        """With no more images than these, a threshold gets one wrong at most, and far more of new ones."""
+        return math.floor(1 / (1 - self.share) + ROUNDING)
+
+    def facing(self, sample: Sample, runs: Floats) -> tuple[Sample, Floats]:
+        """Turned so that the target's class is the positive one, with the higher scores."""
+        return (sample, runs) if self.is_of_cancers else (replace(sample, labels=~sample.labels), -runs)
+
+    def fit(self, sample: Sample, runs: Floats) -> Floats:
+        """Runs by folds, and NaN for a fold without the target's class."""
+        fitted = fit_thresholds(*self.facing(sample, runs), self.share)
+        return fitted if self.is_of_cancers else np.nextafter(-fitted, np.inf)
+
+    def has_too_few_in(self, sample: Sample) -> bool:
+        folds = sample.fold_numbers[sample.labels == self.is_of_cancers]
+        return 0 < len(folds) <= self.too_few * len(np.unique(folds))
 
 
 @dataclass(frozen=True)
 class Threshold:
-    """`rule` is `given`, `answers` (yes is malignant) or `fitted` (to 90% sensitivity, on the test set)."""
+    """`fitted` is on the test set, `column` is the file's own, and with `answers` a yes is malignant."""
 
-    rule: str
-    values: list[float | None]  # One, unless fitted: then one a run and fold.
-    by_run_and_fold: Floats = field(repr=False, compare=False)
+    rule: Literal["given", "validation", "column", "answers", "fitted"]
+    values: list[float | None]  # One, or else one a run and fold.
+    target: Target | None
+    by_image: Floats = field(repr=False, compare=False)  # It broadcasts to runs by images.
 
     @property
     def is_fitted(self) -> bool:
@@ -29,17 +81,56 @@ class Threshold:
 
 
 def choose_threshold(
-    predictions: Predictions, runs: Floats, sample: Sample, options: ScoringOptions
+    predictions: Predictions,
+    places: Rows,
+    runs: Floats,
+    sample: Sample,
+    given: float | None,
+    asked: str | None,
 ) -> Threshold:
-    """`runs` are the predictions in the sample's order."""
-    if options.threshold is None and not predictions.is_answers:
-        fitted = fit_thresholds(sample, runs, TARGET_SENSITIVITY)
-        values = [None if math.isnan(value) else value for value in fitted.ravel().tolist()]
-        return Threshold("fitted", values, fitted)
-    rule, value = ("answers", 0.5) if options.threshold is None else ("given", float(options.threshold))
-    return Threshold(rule, [value], np.full((len(runs), sample.fold_numbers.max() + 1), value))
+    """`runs` are in the sample's order, and `places` are its images among the scored ones."""
+    target = Target.parse(asked)
+    if predictions.validation and given is not None:
+        raise InputError("Give --threshold or --validation, not both.")
+    if predictions.is_answers and (predictions.validation or asked):
+        raise InputError("These are yes/no answers, so no threshold can be fitted for them.")
+    if given is not None or predictions.is_answers:
+        value = 0.5 if given is None else float(given)
+        return Threshold("answers" if given is None else "given", [value], None, np.full((1, 1), value))
+    if predictions.validation:
+        folds = np.unique(predictions.benchmark.table["fold"].to_numpy()[predictions.scored][places])
+        own_folds = [EVERY_FOLD] if sample.folds is None else folds.tolist()
+        fitted = np.array(
+            [[_fit_on(rows, fold, target) for fold in own_folds] for rows in predictions.validation]
+        )
+    elif predictions.thresholds is not None and not asked:
+        own = predictions.thresholds[:, places]
+        by_fold = pd.DataFrame(own.T).groupby(sample.fold_numbers).first()
+        return Threshold("column", _listed(by_fold.to_numpy().T), None, own)
+    else:
+        fitted = target.fit(sample, runs)
+        if np.isnan(fitted).any() and not target.is_of_cancers:
+            raise InputError(
+                f"No threshold gives {target} where there are no benign images. Give --threshold."
+            )
+    by_image = fitted if sample.folds is None else fitted[:, sample.folds]
+    return Threshold("validation" if predictions.validation else "fitted", _listed(fitted), target, by_image)
 
 
-def is_too_few_to_fit(sample: Sample) -> bool:
-    folds = sample.fold_numbers[sample.labels]
-    return 0 < len(folds) <= FEW_CANCERS * len(np.unique(folds))
+def _fit_on(validation: pd.DataFrame, fold: int, target: Target) -> float:
+    rows = validation[validation["fold"].isin((fold, EVERY_FOLD))]
+    labels = rows["label"].to_numpy(bool)
+    if not (labels == target.is_of_cancers).any():
+        where = "" if fold == EVERY_FOLD else f" for fold {fold}"
+        raise InputError(
+            f"--validation has no {target.images}{where}, so it gives no threshold for {target}."
+        )
+    if math.isinf(
+        fitted := target.fit(Sample(labels, np.arange(len(rows))), rows["score"].to_numpy()[None])[0, 0]
+    ):
+        raise InputError(f"--validation has too many unanswered {target.images} to reach {target}.")
+    return float(fitted)
+
+
+def _listed(thresholds: Floats) -> list[float | None]:
+    return [None if math.isnan(value) else value for value in thresholds.ravel().tolist()]

@@ -94,6 +94,7 @@ class Estimates:
     training_noise: tuple[TrainingNoise, ...]  # What new runs would add: one for each model that shows it.
     independent_runs: float  # How many runs with unrelated errors these are worth: from 1 to their number.
     each_run: Floats | None = None  # Runs by estimates, if there are several runs.
+    counted: Floats | float = 1.0  # The share of each group's images that its estimate rests on.
 
     @classmethod
     def over_runs(cls, design: Design, runs: Iterable[tuple[Floats, Influence]]) -> Estimates:
@@ -140,6 +141,7 @@ class Estimates:
             self.design.covariance(influence),
             self.training_noise + other.training_noise,
             min(self.independent_runs, other.independent_runs),
+            counted=np.minimum(self.counted, other.counted),
         )
 
     def variance(self, sums: Floats) -> Floats:

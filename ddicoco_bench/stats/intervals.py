@@ -93,7 +93,7 @@ def paired_tests(estimates: Estimates, sums: Floats) -> Tests:
         variance = np.maximum(variance, estimates.pooled_variance(sums))
     error = np.sqrt(variance)
     # No image on which the two differ is not certainty that there is none.
-    unseen = np.sqrt(sums**2 @ (Z / (estimates.design.trials + Z**2)) ** 2)
+    unseen = np.sqrt(sums**2 @ (Z / (estimates.design.trials * estimates.counted + Z**2)) ** 2)
     error = np.where(error > _NO_ERROR, error, unseen)
     p = 2 * stdtr(freedom, -np.abs(value) / error)
     return Tests(value, value - critical * error, value + critical * error, p, _detectable(error, freedom))
@@ -166,7 +166,8 @@ class _Reach:
         A few errors cannot show whether errors cluster within patients. Many can, and the variance has it.
         """
         design, values = self.estimates.design, self.estimates.values
-        patients, images = design.trials, 1 / design.working_variance
+        images = np.maximum(self.estimates.counted / design.working_variance, 1)
+        patients = np.minimum(design.trials, images)
         errors_seen = np.minimum(images * np.minimum(values, 1 - values), patients)
         correlation = 1 / (1 + errors_seen)
         return images / (1 + (images / patients - 1) * correlation)

@@ -2,6 +2,8 @@
 
 import math
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
@@ -47,3 +49,23 @@ class Rates:
             # Wilson's interval is built on p(1 - p) / n, not on the unbiased variance with n - 1.
             influence.append(of_images * math.sqrt(1 - self.design.are_rates / len(group.rows)))
         return np.round(rates, 14), influence
+
+
+class Ratios(Rates):
+    """One sum over another, where the model decides both: the cancers among the images that it calls, say."""
+
+    def estimate(self, runs: Iterable[Any]) -> Estimates:
+        """Each run gives the images' numerators and denominators."""
+        pairs = list(runs)
+        counted = [min(np.mean(below.take(group.rows) > 0) for _, below in pairs) for group in self.groups]
+        return replace(super().estimate(pairs), counted=np.array(counted))
+
+    def one_run(self, outcomes: Any) -> tuple[Floats, Influence]:
+        ratios, influence = [], []
+        for group in self.groups:
+            above, below = (part.take(group.rows).astype(float) for part in outcomes)
+            mean_below = below.mean() or 1.0
+            ratios.append(ratio := above.mean() / mean_below)
+            _, of_images = group.mean_and_influence((above - ratio * below) / mean_below)
+            influence.append(of_images * math.sqrt(1 - 1 / len(group.rows)))
+        return np.round(ratios, 14), influence

@@ -9,7 +9,7 @@ from ddicoco_bench.stats.averages import Average, average_over
 from ddicoco_bench.stats.estimates import Design, Estimates, Influence
 from ddicoco_bench.stats.sample import Flags, Floats, Sample
 
-_ROUNDING = 1e-9
+ROUNDING = 1e-9
 _SLOPE_REACH = 3  # In standard errors of the sensitivity. A shorter reach gives too noisy a slope.
 
 
@@ -19,7 +19,7 @@ def fit_thresholds(sample: Sample, runs: Floats, share: float) -> Floats:
     thresholds = np.full((len(runs), folds.max() + 1), np.nan)
     for fold in np.unique(folds[sample.labels]):
         positives = runs[:, sample.labels & (folds == fold)]
-        missed = min(math.floor(positives.shape[1] * (1 - share) + _ROUNDING), positives.shape[1] - 1)
+        missed = min(math.floor(positives.shape[1] * (1 - share) + ROUNDING), positives.shape[1] - 1)
         thresholds[:, fold] = np.partition(positives, missed, axis=1)[:, missed]
     return thresholds
 

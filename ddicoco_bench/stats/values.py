@@ -1,8 +1,11 @@
 """Estimates as results hold them."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import ClassVar, Self
+
+import numpy as np
+from scipy.special import ndtri
 
 from ddicoco_bench.stats.estimates import ALPHA
 
@@ -75,3 +78,17 @@ def holm_adjusted[Key, Tested: Difference](family: Mapping[Key, Tested]) -> dict
         highest = min(max(highest, p_values[key] * (len(p_values) - rank)), 1.0)
         adjusted[key] = replace(family[key], p_holm=highest)
     return adjusted
+
+
+def largest_size(differences: Sequence[Difference]) -> Interval:
+    """The largest of some differences, whatever their signs.
+
+    Any of them could pass the truth by chance, so the lower limit shares its error rate among them.
+    """
+    if reason := next((each.reason for each in differences if each.value is None), None):
+        return Interval(reason=reason)
+    values, lows, highs = np.array([(each.value, each.low, each.high) for each in differences], float).T
+    towards_zero = np.where(values > 0, values - lows, highs - values)
+    widening = ndtri(ALPHA / 2 / len(differences)) / ndtri(ALPHA / 2)
+    least = max(float(np.max(np.abs(values) - widening * towards_zero)), 0.0)
+    return Interval(float(np.abs(values).max()), least, float(np.maximum(-lows, highs).max()))

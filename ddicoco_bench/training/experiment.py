@@ -28,7 +28,7 @@ from ddicoco_bench.models import hardware
 from ddicoco_bench.models.checkpoints import load_checkpoint, save_checkpoint
 from ddicoco_bench.models.classifier import Classifier
 from ddicoco_bench.models.folders import SCORES_FILE, finished_scores, fold_folder, join_scores
-from ddicoco_bench.predictions.runs import prediction_rows
+from ddicoco_bench.predictions.model import prediction_rows
 from ddicoco_bench.training.data import cache_all, cache_isic
 from ddicoco_bench.training.fading import cache_fades
 from ddicoco_bench.training.loop import Images, Trainer

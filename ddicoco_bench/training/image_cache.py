@@ -2,6 +2,9 @@
 
 import hashlib
 import json
+import mmap
+import os
+import weakref
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -21,7 +24,7 @@ from ddicoco_bench.progress import map_on_cores
 VERSION = 1
 
 
-@dataclass(frozen=True)
+@dataclass
 class ImageCache:
     path: Path
     size: int
@@ -32,9 +35,15 @@ class ImageCache:
     def checksum(self) -> str:
         return hashlib.sha256("\n".join(self.digests).encode()).hexdigest()
 
+    def __post_init__(self) -> None:
+        # An open file outlives `cache --clear`.
+        self._file = os.open(self.path, os.O_RDONLY)
+        weakref.finalize(self, os.close, self._file)
+
     def read(self, rows: NDArray[np.intp], out: NDArray[np.uint8]) -> None:
         # Mapped for one batch at a time: pages that stayed mapped would count as this process's memory.
-        pixels = np.memmap(self.path, np.uint8, "r", shape=(len(self.digests), self.size, self.size, 3))
+        mapped = mmap.mmap(self._file, 0, access=mmap.ACCESS_READ)
+        pixels = np.frombuffer(mapped, np.uint8).reshape(len(self.digests), self.size, self.size, 3)
         for row, image in zip(rows, out, strict=True):
             image[:] = pixels[row]
 

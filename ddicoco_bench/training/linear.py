@@ -11,7 +11,7 @@ from sklearn.preprocessing import StandardScaler
 
 from ddicoco_bench.benchmark.folds import assign_folds
 from ddicoco_bench.benchmark.table import Benchmark
-from ddicoco_bench.predictions.runs import prediction_rows
+from ddicoco_bench.predictions.model import prediction_rows
 from ddicoco_bench.training.weights import loss_weights
 
 # The inverse strengths of regularisation to try, on features scaled to a total variance of 1.

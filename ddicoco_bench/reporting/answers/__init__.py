@@ -13,10 +13,10 @@ class Answer:
     question: str
     lead: str
     evidence: Sequence[str]  # That which supports the lead comes first.
-    caveats: Sequence[
-        str
-    ] = ()  # Why there is no answer. A caveat that is shared stands once, above them all.
+    # Why there is no answer. A caveat that is shared stands once, above them all.
+    caveats: Sequence[str] = ()
     meaning: str = field(default="", repr=False)  # For a reader who is new to the subject.
+    is_list: bool = field(default=False, repr=False)  # Whether each piece of evidence gets its own line.
 
     @property
     def headline(self) -> str:
@@ -25,6 +25,10 @@ class Answer:
     @property
     def body(self) -> str:
         return " ".join([*self.caveats, *self.evidence])
+
+    @property
+    def paragraphs(self) -> Sequence[str]:
+        return self.evidence if self.is_list else [self.body]
 
     def __str__(self) -> str:
         return f"{self.headline} {self.body}".strip()

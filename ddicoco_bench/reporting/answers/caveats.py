@@ -8,7 +8,6 @@ from ddicoco_bench.reporting.answers import Caveat, Gravity
 from ddicoco_bench.reporting.wording import SYNTHETIC, adjective, either, found_text, names_text, sentence
 from ddicoco_bench.scoring.plan import ALL
 from ddicoco_bench.scoring.result import Grades
-from ddicoco_bench.scoring.thresholds import FEW_CANCERS
 
 NEARLY_ALL = 0.97  # Of each class.
 CHANCE = 0.5
@@ -19,6 +18,7 @@ def caveats_of(models: Mapping[str, Grades]) -> list[Caveat]:
     first = next(iter(models.values()))
     shared = [
         Caveat(SYNTHETIC if first.synthetic else "", Gravity.WARNING),
+        Caveat(_splits_text(first), Gravity.WARNING),
         Caveat(_losses_text(first, len(models)), Gravity.WARNING),
     ]
     own = []
@@ -74,11 +74,12 @@ def _one_way(result: Grades) -> str:
 
 
 def _fitted_on_too_few(result: Grades) -> str:
-    if not result.model.is_fitted_on_too_few:
+    if not (result.model.is_fitted_on_too_few and (target := result.model.fitted_for)):
         return ""
     return (
-        f"a threshold would be fitted on {FEW_CANCERS} cancers or fewer, and would miss far more of new "
-        "ones. So no sensitivity is given. Give a threshold with --threshold."
+        f"a threshold would be fitted on {target.too_few} {target.images} or fewer, and would get far more "
+        "of new "
+        f"ones wrong. So no {target.metric} is given. Give a threshold with --threshold."
     )
 
 
@@ -89,6 +90,8 @@ def _hard_answers(result: Grades) -> str:
 def _training_noise(result: Grades) -> str:
     if result.covers_training_noise:
         return "the intervals cover both the choice of images and the training noise that the runs show."
+    if result.splits:
+        return "the splits' models are taken as fixed, so training noise is not included."
     if result.runs == 1:
         return "with one run, training noise is not included."
     return "with two runs, which are taken as fixed, training noise is not included."
@@ -103,6 +106,17 @@ _CHECKS: tuple[tuple[Callable[[Grades], str], Gravity], ...] = (
     (_hard_answers, Gravity.NOTE),
     (_training_noise, Gravity.NOTE),
 )
+
+
+def _splits_text(result: Grades) -> str:
+    if not (whole := result.layout.benchmark.whole):
+        return ""
+    tested = result.layout.table["image_id"].nunique()
+    return (
+        f"OWN SPLITS: they test {tested:,} of the {len(whole):,} images, and counts are summed over them. "
+        "This "
+        "result cannot be set beside the leaderboard's."
+    )
 
 
 def _losses_text(result: Grades, models: int) -> str:

@@ -9,9 +9,10 @@ from ddicoco_bench.reporting.answers.closing import Pair, closing_answer
 from ddicoco_bench.reporting.answers.gaps import gap_answers
 from ddicoco_bench.reporting.answers.numbers import against_text, allows_text, certainty_text, does, size_text
 from ddicoco_bench.reporting.answers.one_model import AUC_MEANING, result_answers
+from ddicoco_bench.reporting.answers.unanswered import unanswered_answer
 from ddicoco_bench.reporting.wording import names_text, sentence
 from ddicoco_bench.scoring.comparison import TwoModels
-from ddicoco_bench.scoring.metrics import CONCERNS, SENSITIVITY, Metric
+from ddicoco_bench.scoring.metrics import CONCERNS, Metric
 from ddicoco_bench.scoring.plan import ALL
 from ddicoco_bench.scoring.ranking import RankedModels
 
@@ -32,7 +33,12 @@ def comparison_answers(comparison: TwoModels, caveats: Sequence[Caveat]) -> list
     else:
         tuned = pair if a.track == "finetune" else pair.turned_round()
         closing = closing_answer([tuned], caveats, f"Does fine-tuning ({tuned.name}) close a gap?")
-    return [_overall([pair]), *gap_answers({"A": a, "B": b}, caveats), *closing]
+    return [
+        _overall([pair]),
+        *gap_answers({"A": a, "B": b}, caveats),
+        *unanswered_answer({"A": a, "B": b}),
+        *closing,
+    ]
 
 
 def table_answers(table: RankedModels, caveats: Sequence[Caveat]) -> list[Answer]:
@@ -47,6 +53,7 @@ def table_answers(table: RankedModels, caveats: Sequence[Caveat]) -> list[Answer
     return [
         replace(overall, evidence=[*overall.evidence, _best_text(table)]),
         *gap_answers(table.models, caveats),
+        *unanswered_answer(table.models),
         *closing_answer(pairs, caveats, f"Does any close a gap of {reference}?"),
     ]
 
@@ -91,13 +98,10 @@ def _no_difference(metric: Metric, pairs: Sequence[Pair]) -> str:
         ]
     ):
         return ""
-    if metric is SENSITIVITY and all(
-        p.result.threshold.is_fitted and p.reference.threshold.is_fitted for p in own
-    ):
-        whose = (
-            "Misses" if len(own) == len(pairs) else f"The misses of {names_text([pair.name for pair in own])}"
-        )
-        return f"{whose} are alike by design: {_levels(metric, own)}."
+    targets = {model.model.fitted_for for pair in own for model in (pair.result, pair.reference)}
+    if len(targets) == 1 and own[0].result.model.is_flattered(metric):
+        whose = "" if len(own) == len(pairs) else f" for {names_text([pair.name for pair in own])}"
+        return sentence(f"{topic} are alike by design{whose}: {_levels(metric, own)}.")
     whose = "" if len(own) == len(pairs) else f" for {names_text([pair.name for pair in own])}"
     widest = max(
         abs(limit or 0) for pair in own for limit in (pair.change(metric).low, pair.change(metric).high)

@@ -6,6 +6,7 @@ from ddicoco_bench.errors import count
 from ddicoco_bench.reporting.answers import NO_ANSWER, NOT_SHOWN, Answer, Caveat, Gravity, sentences, undone
 from ddicoco_bench.reporting.answers.gaps import CANNOT_TELL, UNEVEN_LOSS, gap_answers, is_uneven
 from ddicoco_bench.reporting.answers.numbers import certainty_text, level_text
+from ddicoco_bench.reporting.answers.unanswered import unanswered_answer
 from ddicoco_bench.reporting.wording import amount, diagnosis_text, either, p_text
 from ddicoco_bench.scoring.metrics import CONCERNS, SENSITIVITY, SPECIFICITY
 from ddicoco_bench.scoring.plan import ALL
@@ -17,6 +18,13 @@ AUC_MEANING = (
     "0.5 is a coin toss. Brackets hold a 95% interval: the range of true values that fits these images."
 )
 NEAR_TARGET = 0.025
+_AT_THRESHOLD = {
+    "answers": "It",
+    "given": "At the given threshold, it",
+    "column": "At its own threshold, it",
+    "validation": "At the validation set's threshold, it",
+    "fitted": "At that threshold, it",
+}
 
 
 def result_answers(result: Grades, caveats: Sequence[Caveat]) -> list[Answer]:
@@ -24,23 +32,35 @@ def result_answers(result: Grades, caveats: Sequence[Caveat]) -> list[Answer]:
     return [
         _overall(result),
         *gap_answers({result.name: result}, caveats),
+        *unanswered_answer({result.name: result}),
         *(_exploratory(result, key, caveats) for key in further),
     ]
 
 
 def errors_text(result: Grades) -> str:
-    everyone, mean = result.groups[ALL], " on average" if result.runs > 1 else ""
-    alarms = f"raises false alarms for {level_text(SPECIFICITY, [everyone])} benign lesions"
-    if result.model.is_fitted_on_too_few:
-        return f"At that threshold, it {alarms}."
-    errors = f"misses{mean} {level_text(SENSITIVITY, [everyone])} cancers and {alarms}"
-    if not result.threshold.is_fitted:
-        return (
-            f"It {errors}." if result.threshold.rule == "answers" else f"At the given threshold, it {errors}."
-        )
-    # Tied scores, or few cancers, may allow no threshold near the target.
-    is_near = everyone.missed >= (0.1 - NEAR_TARGET) * everyone.malignant
-    return f"At 90% sensitivity{'' if is_near else ' or more'}, it {errors}."
+    everyone, mean, target = (
+        result.groups[ALL],
+        " on average" if result.runs > 1 else "",
+        result.model.fitted_for,
+    )
+    parts = {
+        SENSITIVITY: f"misses{mean} {level_text(SENSITIVITY, [everyone])} cancers",
+        SPECIFICITY: f"raises false alarms for {level_text(SPECIFICITY, [everyone])} benign lesions",
+    }
+    errors = " and ".join(text for metric, text in parts.items() if not result.model.withholds(metric))
+    if target is None or result.model.is_fitted_on_too_few:
+        return f"{_AT_THRESHOLD[result.threshold.rule]} {errors}."
+    wrong, total = (
+        (everyone.missed, everyone.malignant)
+        if target.is_of_cancers
+        else (everyone.false_alarms, everyone.benign)
+    )
+    # Tied scores, few images or unanswered ones may allow no threshold near the target.
+    beyond = 1 - wrong / max(total, 1) - target.share
+    reach = (
+        f"Short of {target}" if beyond < -1e-6 else f"At {target}{' or more' if beyond > NEAR_TARGET else ''}"
+    )
+    return f"{reach}, it {errors}."
 
 
 def _overall(result: Grades) -> Answer:

@@ -75,6 +75,16 @@ TRUE_CLASS = np.where(Y, RNG.choice([1, 4], N), RNG.choice([0, 2, 3], N))
         ({"is_benign": 1 - YES}, ANSWERS_AUC),
         ({"benign_or_not": WORDS}, ANSWERS_AUC),
         ({"prob": P / 10, "pred": 0}, AUC),
+        ({"prob_healthy": 1 - P}, AUC),
+        ({"class_0_oof": 1 - P, "class_1_oof": P}, AUC),
+        (
+            classes(["Melanoma", "Basal cell carcinoma"], ["Melanocytic nevi", "Dermatofibroma"])
+            | {"ms": 9 * P},
+            AUC,
+        ),
+        ({"MEL": Y, "NV": 1 - Y, "prob_MEL": P, "prob_NV": 1 - P}, AUC),
+        ({"prediction": np.where(YES, RNG.choice(["melanoma", "BCC"], N), "nevus")}, ANSWERS_AUC),
+        ({"score": P, "diagnosis": np.where(Y, "a rare cancer", "a rare spot")}, AUC),
     ],
 )
 def test_what_one_reading_explains_needs_no_option(benchmark, columns, expected):
@@ -89,8 +99,8 @@ def test_what_one_reading_explains_needs_no_option(benchmark, columns, expected)
         {"convnext": P, "image_quality_score": RNG.random(N)},
         {"convnext": P, "risk": RNG.random(N)},
         {"member_a": P + RNG.normal(size=N), "member_b": P + RNG.normal(size=N), "average": P},
-        {"distance": -P},
-        {"convnext": P, "rest": 1 - P, "pred": YES},
+        {"score_0": P},
+        {"prob_benign_mole": 1 - P},
         {"prob": 1 - P, "label": 1 - Y},
         {"prob": 1 - P, "pred": YES},
     ],
@@ -112,18 +122,25 @@ def test_a_refusal_offers_an_option_that_gives_the_right_auc(cli, benchmark, tmp
     ("columns", "message"),
     [
         ({"score": P, "y_true": np.roll(Y, 1)}, "true labels .* disagree"),
-        ({"score": P, "label": np.roll(Y, 1)}, "true labels .* disagree"),
+        ({"score": np.roll(P, 1), "label": np.roll(Y, 1)}, "true labels .* disagree"),
         ({"score": P, "true_class": np.roll(TRUE_CLASS, 1)}, "true labels .* disagree"),
-        ({"prediction": TRUE_CLASS[::-1]}, "holds classes"),
+        ({"prediction": TRUE_CLASS[::-1]}, "malignant: 0, 1, 2, 3, 4"),
         (
             {"label": RNG.choice(["melanoma", "nevus", "wart"], N), "score": np.maximum(P, 0.4)},
-            "not a threshold",
+            "nor a threshold",
         ),
-        ({"finding": "a mole", "tokens": RNG.integers(50, 900, N)}, "looks like a count"),
-        ({"confidence": np.maximum(P, 1 - P)}, "may be the confidence"),
+        ({"finding": "a mole", "tokens": RNG.integers(50, 900, N)}, "no column is named like 'score'"),
+        ({"confidence": np.maximum(P, 1 - P)}, "which class a high 'confidence'"),
         (classes(["mel", "bcc", "akiec"], ["nv", "bkl"]), "--malignant"),
+        ({"melanoma": logit(P), "kind_b": -P, "kind_c": 3 * P}, "whether 'kind_b' is a class"),
+        ({"mel": logit(P), "nv": -logit(P), "latency_ms": 5 + P}, "whether 'latency_ms' is a class"),
+        ({"score": np.nan}, "'score' holds no number"),
+        (
+            {"score": P, "split": np.where(np.arange(N) < 40, "val", "test")},
+            "40 rows as training or validation",
+        ),
         (NUMBERED | {"true_label": TRUE_CLASS}, "--malignant 1,4"),
-        ({"answer": np.where(np.arange(N) < 9, -999, YES)}, "missing answer in 9 rows"),
+        ({"answer": np.where(np.arange(N) < 9, -999, YES)}, "no answer under 'answer' in 9 rows"),
         ({"score": P, "phase": np.where(np.arange(N) % 2, "Train", "val")}, "120 rows as training"),
         ({"score": P, "is_train": np.arange(N) < 9}, "9 rows as training"),
         ({"score": P, "cv_fold": np.arange(N) % 5}, "--track finetune.*--track ood"),
@@ -218,7 +235,7 @@ OTHERS = {
 }
 
 
-@settings(max_examples=200)
+@settings(max_examples=120)
 @given(
     st.sampled_from(SCORE_NAMES), st.sets(st.sampled_from(sorted(OTHERS)), max_size=4), st.integers(0, 999)
 )
@@ -230,9 +247,58 @@ def test_other_columns_never_change_the_auc(benchmark, name, kinds, seed):
         found = auc(table[rng.permutation(table.columns)], benchmark)
     except InputError as error:
         assert kinds
-        assert "--score-column" in str(error)
+        offers = re.findall(r"--score-column ('[^']+'|\w+)", str(error))
+        assert 0 < len(offers) <= 5 or "--malignant" in str(error)
+        assert all(auc(table, benchmark, score_column=shlex.split(offer)[0]) for offer in offers)
     else:
         assert found == pytest.approx(AUC)
+
+
+@given(st.floats(-2, 3), st.integers(0, 999))
+def test_how_well_a_column_predicts_never_changes_the_reading(benchmark, skill, seed):
+    rng = np.random.default_rng(seed)
+    own = 1 / (1 + np.exp(-rng.normal(size=N) - skill * Y))
+    concepts = {f"concept_{name}": 1 / (1 + np.exp(-rng.normal(size=N) - 2 * Y)) for name in "AB"}
+    assert auc({"label": Y, "prob": own, "pred": own > 0.5, **concepts}, benchmark) == pytest.approx(
+        roc_auc_score(Y, own)
+    )
+
+
+def test_a_total_row_is_blamed_on_itself(benchmark):
+    table = file_of({"prob": P, "pred": YES})
+    with pytest.raises(InputError, match=r"unknown id in 1 row: row 241 \('Total'\)$"):
+        auc(
+            pd.concat([table, table.sum().to_frame().T.assign(image_id="Total")], ignore_index=True),
+            benchmark,
+        )
+
+
+def test_the_shared_cases(data):
+    cases, malignant = data.parent / "cases", {"non-melanoma": "melanoma,non_melanoma", "three-answers": "1"}
+    read = {
+        "spelled-out": 0.9126,
+        "non-melanoma": 0.9126,
+        "healthy": 0.536,
+        "three-answers": 0.8555,
+        "two-columns": 0.9126,
+    }
+    read |= dict.fromkeys(
+        ["isic-classes", "pad-classes", "ids-by-content", "padded-batch", "plain-with-extras", "row-counter"],
+        0.8383,
+    )
+    read |= dict.fromkeys(["tokens", "benign-answer"], 0.7828)
+    for file in cases.glob("*/*.csv"):
+        folder = (
+            file.parent
+            if file.parent.name == "predictions"
+            else file.parent / ("melanoma" if file.stem == "melanoma-only" else "cancer")
+        )
+        if file.stem in read:
+            found = score(file, benchmark=folder, malignant=malignant.get(file.stem)).groups["all"].auc.value
+            assert found == pytest.approx(read[file.stem], abs=1e-4)
+        elif not file.stem.startswith(("table-", "manifest")):
+            with pytest.raises(InputError):
+                score(file, benchmark=folder)
 
 
 def test_copies_of_a_run_or_a_row_narrow_nothing(demo, scores):

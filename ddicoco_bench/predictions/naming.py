@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from ddicoco_bench.errors import InputError, some
@@ -43,6 +44,6 @@ def split_table(table: Table, column: str) -> list[tuple[str, object]]:
     table.raise_faults()
     if names.nunique() > MAX_MODELS:
         raise InputError(f"{column!r} has {names.nunique():,} values; a table takes {MAX_MODELS:,} models.")
-    rest = Table(table.name, table.cells.drop(columns=column), table.unit)
+    rest = replace(table, cells=table.cells.drop(columns=column))
     rows = names.groupby(names).indices
     return [(name, rest.rows_at(rows[name])) for name in names.unique()]  # type: ignore[arg-type]
