@@ -10,11 +10,10 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from measuring import run_process
+from measuring import COMMAND, run_process
 
 from ddicoco_bench.benchmark.contrast_file import contrast_table
 
-OURS = [sys.executable, "-m", "ddicoco_bench"]
 PANDAS = (
     "import pandas as pd; a, b, c = map(pd.read_csv, ('manifest.csv', 'contrast.csv', 'predictions.csv'));"
     "a.merge(b, on='image_id').merge(c, on='image_id')"
@@ -26,9 +25,15 @@ def draw(folder, rows, seed=0):
     rng = np.random.default_rng(seed)
     labels, patients = rng.random(rows) < 0.05, rng.integers(max(rows // 385, 50), size=rows)
     ids = np.char.mod("ISIC_%07d", rng.choice(10**7, rows, replace=False))
-    manifest = pd.DataFrame({"image_id": ids, "label": labels * 1, "patient_id": np.char.mod("IP_%07d", patients)})
-    manifest["diagnosis"] = np.char.add(np.where(labels, "cancer ", "spot "), rng.integers(10, size=rows).astype(str))
-    manifest.assign(skin_tone=patients % 6 + 1, site=np.char.mod("site %d", rng.integers(1000, size=rows))).to_csv(folder / "manifest.csv", index=False)
+    manifest = pd.DataFrame(
+        {"image_id": ids, "label": labels * 1, "patient_id": np.char.mod("IP_%07d", patients)}
+    )
+    manifest["diagnosis"] = np.char.add(
+        np.where(labels, "cancer ", "spot "), rng.integers(10, size=rows).astype(str)
+    )
+    manifest.assign(
+        skin_tone=patients % 6 + 1, site=np.char.mod("site %d", rng.integers(1000, size=rows))
+    ).to_csv(folder / "manifest.csv", index=False)
     skin = rng.integers(120, 240, (rows, 3))
     contrast = contrast_table(ids, (skin * rng.uniform(0.3, 0.95, (rows, 1))).round(), skin)
     contrast.sample(frac=1, random_state=1).to_csv(folder / "contrast.csv", index=False)
@@ -40,7 +45,9 @@ def draw(folder, rows, seed=0):
 
 def compare(jobs, folder, repeats=3):
     """In turn, so that a busy moment slows all alike. Ratios are to the first job."""
-    runs = [{name: run_process(command, cwd=folder) for name, command in jobs.items()} for _ in range(repeats)]
+    runs = [
+        {name: run_process(command, cwd=folder) for name, command in jobs.items()} for _ in range(repeats)
+    ]
     medians = {name: statistics.median(run[name][0] for run in runs) for name in jobs}
     for name, seconds in medians.items():
         ratio = seconds / next(iter(medians.values()))
@@ -48,16 +55,25 @@ def compare(jobs, folder, repeats=3):
 
 
 if __name__ == "__main__":
-    score = [*OURS, "score", "predictions.csv", "--benchmark", "."]
+    score = [*COMMAND, "score", "predictions.csv", "--benchmark", "."]
     for rows in list(map(int, sys.argv[1:])) or [656, 400_000, 1_000_000]:
         with tempfile.TemporaryDirectory() as scratch:
             predictions = draw(Path(scratch), rows)
             print(f"{rows:,} rows")
-            jobs = {"pandas": [sys.executable, "-c", PANDAS], "score": score, "score --json": [*score, "--json"]}
+            jobs = {
+                "pandas": [sys.executable, "-c", PANDAS],
+                "score": score,
+                "score --json": [*score, "--json"],
+            }
             compare(jobs | ({"score --by": [*score, "--by", "site"]} if rows == 400_000 else {}), scratch)
             if rows < 10_000:
                 noise = np.random.default_rng(0).normal(0, 0.1, (100, rows))
                 for number, own in enumerate(noise):
-                    predictions.assign(score=predictions["score"] + own).to_csv(Path(scratch, f"{number}.csv"), index=False)
-                table = [*OURS, "table", *(f"{number}.csv" for number in range(100)), "--benchmark", "."]
-                compare({"score": score, "table of 100": table, "table of 100 --json": [*table, "--json"]}, scratch)
+                    predictions.assign(score=predictions["score"] + own).to_csv(
+                        Path(scratch, f"{number}.csv"), index=False
+                    )
+                table = [*COMMAND, "table", *(f"{number}.csv" for number in range(100)), "--benchmark", "."]
+                compare(
+                    {"score": score, "table of 100": table, "table of 100 --json": [*table, "--json"]},
+                    scratch,
+                )

@@ -6,7 +6,6 @@ Each trial draws new patients, labels and scores. The truths come from two milli
 """
 
 import sys
-from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -53,8 +52,13 @@ def draw(rng, case):
     def by_patient():
         return (rng.normal(size=case.images) + rng.normal(size=case.images)[patients]) / np.sqrt(2)
 
-    is_dark, labels = rng.random(case.images)[patients] < case.dark_share, by_patient() < ndtri(case.prevalence)
-    table = pd.DataFrame({"image_id": np.char.mod("i%07d", np.arange(case.images)), "label": labels * 1, "fold": 0})
+    is_dark, labels = (
+        rng.random(case.images)[patients] < case.dark_share,
+        by_patient() < ndtri(case.prevalence),
+    )
+    table = pd.DataFrame(
+        {"image_id": np.char.mod("i%07d", np.arange(case.images)), "label": labels * 1, "fold": 0}
+    )
     table = table.assign(skin_tone=np.where(is_dark, "V-VI", "I-II"), cluster=patients)
     lasting = by_patient() / np.sqrt(2) + (1.3 - case.dark_loss * is_dark) * labels
     return Benchmark("drawn", table), lambda: lasting + by_patient() / np.sqrt(2)
@@ -78,7 +82,10 @@ def plain_metrics(labels, scores, threshold):
 def truths_of(case, images=2_000_000):
     benchmark, model = draw(np.random.default_rng(1), case._replace(images=images))
     scores, is_dark = model(), (benchmark.table["skin_tone"] == "V-VI").to_numpy()
-    everyone, dark, light = (plain_metrics(benchmark.labels[own], scores[own], case.threshold) for own in (slice(None), is_dark, ~is_dark))
+    everyone, dark, light = (
+        plain_metrics(benchmark.labels[own], scores[own], case.threshold)
+        for own in (slice(None), is_dark, ~is_dark)
+    )
     truths = {f"{name}/all": value for name, value in everyone.items()}
     truths |= {f"{name}/skin_tone_V-VI": value for name, value in dark.items()}
     truths |= {f"{name}_gap/skin_tone": (dark[name] - light[name]) * bool(case.dark_loss) for name in dark}
@@ -90,14 +97,20 @@ def tested_images(rng, case):
     if case.splits == "five 80/20":
         return [rng.permutation(case.images) < case.images / 5 for _ in range(5)]
     if case.splits:
-        return [folds == fold for folds in (rng.permutation(case.images) % 5 for _ in range(3)) for fold in range(5)]
+        return [
+            folds == fold
+            for folds in (rng.permutation(case.images) % 5 for _ in range(3))
+            for fold in range(5)
+        ]
     return [np.ones(case.images, bool)] * case.runs
 
 
 def trial(rng, case, truths):
     benchmark, model = draw(rng, case)
     runs = [pd.Series(model(), benchmark.table["image_id"])[tested] for tested in tested_images(rng, case)]
-    result = score(runs, benchmark=benchmark, threshold=case.threshold, track="splits" if case.splits else "ood")
+    result = score(
+        runs, benchmark=benchmark, threshold=case.threshold, track="splits" if case.splits else "ood"
+    )
     found, estimates = {}, estimates_of(result)
     for key, truth in truths.items():
         if (interval := estimates[key].interval).value is not None:
@@ -111,7 +124,12 @@ def trial(rng, case, truths):
 def simulate(case, repeats, images=2_000_000):
     rng, truths = np.random.default_rng(0), truths_of(case, images)
     trials = [trial(rng, case, truths) for _ in range(repeats)]
-    return 100 * pd.DataFrame(trials, columns=pd.MultiIndex.from_tuples(sorted(set().union(*trials)))).astype(float).mean()
+    return (
+        100
+        * pd.DataFrame(trials, columns=pd.MultiIndex.from_tuples(sorted(set().union(*trials))))
+        .astype(float)
+        .mean()
+    )
 
 
 if __name__ == "__main__":
@@ -119,4 +137,7 @@ if __name__ == "__main__":
         shares = simulate(case, int(sys.argv[1]) if sys.argv[1:] else 1000)
         print(case)
         for kind, own in shares.groupby(level=0):
-            print(f"  {kind}: {own.min():.1f} ({own.idxmin()[1]}) to {own.max():.1f} ({own.idxmax()[1]})", flush=True)
+            print(
+                f"  {kind}: {own.min():.1f} ({own.idxmin()[1]}) to {own.max():.1f} ({own.idxmax()[1]})",
+                flush=True,
+            )

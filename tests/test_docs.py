@@ -8,11 +8,14 @@ import sys
 from importlib.util import find_spec
 from pathlib import Path
 
+import onnx
 import pytest
 from real_data import DATA, ROOT, fill_cache
 
+from ddicoco_bench import score
+
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
-BLOCK = re.compile(r"(?:<!-- needs: ([^\n]*) -->\n)?```(sh|python|text)\n(.*?)```", re.DOTALL)
+BLOCK = re.compile(r"(?:<!-- (?:needs|file): ([^\n]*) -->\n)?```(sh|python|text)\n(.*?)```", re.DOTALL)
 REAL_FILE = DATA / "predictions" / "be-fair" / "0-basic_prompt_DDI_predictions.csv"
 AVAILABLE = {"": True, "workbook": DATA.is_dir(), "torch": bool(find_spec("torch"))}
 AVAILABLE["PAD-UFES-20"] = AVAILABLE["workbook"] and AVAILABLE["torch"]
@@ -46,6 +49,21 @@ def test_examples_run(page, tmp_path):
             command, cwd=tmp_path, env=environment, capture_output=True, text=True, check=False
         )
         assert done.returncode == 0, done.stderr
+
+
+def test_the_onnx_example_runs(cli, small, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    blocks = {marker: code for marker, _, code in BLOCK.findall((ROOT / "docs" / "training.md").read_text())}
+    Path("own.py").write_text(blocks["own.py"])
+    model = """<ir_version: 9, opset_import: ["": 17]>
+        redness (float[N, 3, 64, 64] images) => (float[N, 2] logits)
+        <float[3, 2] weights = {-5, 5, 0, 0, 0, 0}> {
+            means = ReduceMean <axes = [2, 3], keepdims = 0> (images)
+            logits = MatMul(means, weights)
+        }"""
+    onnx.save(onnx.parser.parse_model(model), "model.onnx")
+    cli(*blocks["model.onnx"].replace("ddicoco-demo", str(small.folder)).split()[1:])
+    assert score("onnx.csv", benchmark=small).groups["all"].auc.value == 1
 
 
 def test_the_readme_shows_real_output(cli, workbook):

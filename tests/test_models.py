@@ -302,12 +302,16 @@ def test_a_callable_on_files_or_on_the_prepared_dataset(small, tmp_path):
             predict(broken, benchmark=small)
 
 
-def test_training_fades_by_the_same_edit_and_each_setting_changes_the_model(cli, demo, tmp_path):
+def test_training_fades_by_the_same_edit_and_each_setting_changes_the_model(cli, demo, tmp_path, monkeypatch):
     files = require_images(demo)[:4]
-    fades, _ = cache_fades(demo.table["image_id"][:4].tolist(), files, 96, demo.folder / "masks")
-    images, changes = (
-        next(read_batches(c, [np.arange(4)], torch.device("cpu"))) for c in (cache_images(files, 96), fades)
-    )
+    decoded, opened = [], Image.open
+    with monkeypatch.context() as patched:
+        patched.setattr(
+            Image, "open", lambda *given, **options: decoded.append(1) or opened(*given, **options)
+        )
+        *caches, _ = cache_fades(demo.table["image_id"][:4].tolist(), files, 96, demo.folder / "masks")
+    assert len(decoded) == 4 + 4  # Each photograph, and its mask.
+    images, changes = (next(read_batches(cache, [np.arange(4)], torch.device("cpu"))) for cache in caches)
     photograph, mask = (
         open_photograph(files[0]),
         np.asarray(Image.open(demo.folder / "masks" / "demo_0000_mask.png")),

@@ -138,7 +138,7 @@ def splits(demo):
 
 def test_each_split_is_scored_on_its_own_images(demo, splits):
     with pytest.raises(InputError, match="--track splits"):
-        score(splits, benchmark=demo, allow_missing=True)
+        score(splits, benchmark=demo)
     each = [sklearn.roc_auc_score(split["label"], split["score"]) for split in splits]
     for given in (splits, pd.concat(splits), pd.concat(splits).rename(columns={"seed": "fold"})):
         result = score(given, benchmark=demo, track="splits")

@@ -68,14 +68,16 @@ def test_delong_equals_proc(data, tmp_path):
 @given(st.integers(0, 10**6), st.integers(2, 50))
 def test_auc_and_variance_with_ties_and_weights(seed, levels):
     rng = np.random.default_rng(seed)
-    labels, scores, weights = np.arange(40) < 15, rng.integers(levels, size=40), rng.uniform(0.1, 3, 40)
+    labels, scores, weights = np.arange(40) < 15, rng.integers(levels, size=40), rng.uniform(0.1, 3, 20)
     plain = estimate(labels, scores)
     assert plain.values[0] == pytest.approx(roc_auc_score(labels, scores))
     assert plain.variance(ONE)[0] == pytest.approx(delong_covariance(labels, scores))
-    assert estimate(labels, scores, weights).values[0] == pytest.approx(
-        roc_auc_score(labels, scores, sample_weight=weights)
+    assert estimate(labels, scores, weights, strata=np.arange(40) // 2).values[0] == pytest.approx(
+        roc_auc_score(labels, scores, sample_weight=weights.repeat(2))
     )
-    assert estimate(labels, scores, np.full(40, 2.5)).variance(ONE) == pytest.approx(plain.variance(ONE))
+    assert estimate(labels, scores, np.array([2.5]), strata=np.zeros(40, int)).variance(ONE) == pytest.approx(
+        plain.variance(ONE)
+    )
 
 
 def test_copies_of_a_patients_image_add_no_certainty():
@@ -128,7 +130,9 @@ def test_set_strata_add_no_variance_and_lone_patients_add_theirs():
     # Among the cancers, two large strata far apart and twenty of one image each.
     strata = np.r_[[1] * 20, [2] * 20, 3:23, [23] * 200]
     means = labels * (-1.0) ** strata
-    draws = [estimate(labels, rng.normal(means), np.ones(260), strata=strata) for _ in range(1000)]
+    draws = [
+        estimate(labels, rng.normal(means), np.ones(strata.max() + 1), strata=strata) for _ in range(1000)
+    ]
     ratio = np.mean([draw.variance(ONE) for draw in draws]) / np.var([draw.values for draw in draws])
     assert 0.83 < ratio < 1.1
 

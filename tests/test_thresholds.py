@@ -101,8 +101,8 @@ def test_a_target_of_specificity_mirrors_one_of_sensitivity(demo, scores):
     theirs = score(
         scores.assign(score=-scores["score"]), benchmark=mirror, target="sensitivity=0.8", **options
     )
-    assert ours.groups["all"].specificity == theirs.groups["all"].sensitivity
-    assert ours.groups["all"].sensitivity == theirs.groups["all"].specificity
+    assert ours.groups["all"].specificity.texts == theirs.groups["all"].sensitivity.texts
+    assert ours.groups["all"].sensitivity.texts == theirs.groups["all"].specificity.texts
     assert "At 80% specificity, it" in ours.answers[0].body
 
 

@@ -71,7 +71,7 @@ def test_a_benchmarks_own_labels_are_not_overruled():
     assert malignant(["AK", "NV"], None, {"actinic keratosis": True}) == ["AK"]
 
 
-NAMES = [*DERM7PT, *HAM[2:], "BCC, nodular", "unknown", "other", "it's odd", "not melanoma", "7", "lump"]
+NAMES = [*DERM7PT, *HAM[2:], "BCC, nodular", "unknown", "other", "it's odd", "non-melanoma", "7", "lump"]
 
 
 @settings(max_examples=200)

@@ -1,5 +1,7 @@
 """`contrast.csv`: each image's colours, contrast and group, with the formula and cut that made them."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
@@ -77,10 +79,13 @@ def read_contrast(file: Table) -> tuple[pd.DataFrame, ContrastMeasure]:
 def _apply_cut(values: pd.DataFrame, cut: float) -> bool:
     """Where groups and cut disagree, one was edited. Regroup by an edited cut; False if the groups were."""
     contrast, groups = values["contrast"], values["contrast_group"]
-    by_cut = pd.Series(contrast_groups(contrast.to_numpy(), cut), groups.index).where(groups != "", "")
+    agrees = (
+        (groups == "") | ((groups == "high") & (contrast > cut)) | ((groups == "low") & (contrast <= cut))
+    )
     # A spreadsheet rounds, which can carry the median image across the cut.
-    if ((by_cut == groups) | np.isclose(contrast, cut, rtol=1e-8)).all():
+    if (agrees | np.isclose(contrast, cut, rtol=1e-8)).all():
         return True
+    by_cut = pd.Series(contrast_groups(contrast.to_numpy(), cut), groups.index).where(groups != "", "")
     groups_overlap = contrast[groups == "low"].max() > contrast[groups == "high"].min()
     if groups_overlap or np.isclose(cut, contrast.median(), rtol=1e-8) or (by_cut[groups != ""] == "").any():
         return False
@@ -88,19 +93,28 @@ def _apply_cut(values: pd.DataFrame, cut: float) -> bool:
     return True
 
 
-def attach_contrast(table: pd.DataFrame, source: TableSource) -> ContrastMeasure:
-    """Add the file's columns to a benchmark table. Images that it lacks get no contrast group."""
-    file = read_table(source, [*ID_COLUMNS, "contrast", "contrast_group"])
-    values, measure = read_contrast(file)
-    id_column = file.require(*ID_COLUMNS)
-    # `contrast` never sees a manifest, so it names each image for its file.
-    is_measured = file.find("formula") is not None and file.find("label") is None
-    rows = find_rows(table, values["image_id"], are_files=is_measured)
-    file.flag(rows < 0, "an id that is not in the manifest", id_column)
-    file.flag(pd.Series(rows).duplicated(keep=False) & (rows >= 0), "a repeated id", id_column)
-    file.raise_faults()
-    values = values.drop(columns="image_id").set_axis(rows).reindex(table.index)
-    table[values.columns] = values.fillna({"contrast_group": "", "contrast_method": ""})
-    if measure.formula == "released" and COLOURS[0] in table:
-        return ContrastMeasure(measure.formula, measure.cut, add_wcag_groups(table))
-    return measure
+class MeasuredContrast:
+    """A contrast table that has been read, and is not yet joined to a benchmark."""
+
+    def __init__(self, source: TableSource) -> None:
+        self._file = read_table(source, [*ID_COLUMNS, "contrast", "contrast_group"])
+        self._values, self._measure = read_contrast(self._file)
+
+    def attach_to(self, table: pd.DataFrame) -> ContrastMeasure:
+        """Add its columns to a benchmark table. Images that it lacks get no contrast group."""
+        file, id_column = self._file, self._file.require(*ID_COLUMNS)
+        # `contrast` never sees a manifest, so it names each image for its file.
+        is_measured = file.find("formula") is not None and file.find("label") is None
+        rows = find_rows(table, self._values["image_id"], are_files=is_measured)
+        file.flag(rows < 0, "an id that is not in the manifest", id_column)
+        file.flag((np.bincount(rows + 1)[rows + 1] > 1) & (rows >= 0), "a repeated id", id_column)
+        file.raise_faults()
+        places = np.full(len(table), -1)
+        places[rows] = np.arange(len(rows))
+        values = (
+            self._values.drop(columns="image_id").reset_index(drop=True).reindex(places).set_axis(table.index)
+        )
+        table[values.columns] = values.fillna({"contrast_group": "", "contrast_method": ""})
+        if self._measure.formula == "released" and COLOURS[0] in table:
+            return replace(self._measure, wcag_cut=add_wcag_groups(table))
+        return self._measure

@@ -186,6 +186,9 @@ def _skin_tones(table: Table, column: str | None, ends: tuple[Sequence[str], Seq
 
 def _other_columns(table: Table, used: list[str]) -> pd.DataFrame:
     others = table.cells.drop(columns=[*used, *table.find_all(UNNAMED, "schema")])
+    others = pd.DataFrame(
+        {name: table.text(name) for name in map(table.require, others.columns)}, others.index
+    )
     ours = set(map(column_key, _OUR_COLUMNS))
     return others.rename(columns=lambda name: f"source_{name}" if column_key(name) in ours else name)
 

@@ -14,6 +14,7 @@ from ddicoco_bench.benchmark.table import LESION_COLOUR, SKIN_COLOUR, Benchmark
 from ddicoco_bench.colour import Floats, delta_e, luminance
 from ddicoco_bench.errors import InputError, some
 from ddicoco_bench.files.table import UNKNOWNS, Table, column_key
+from ddicoco_bench.files.text import positions_in
 
 MAX_LEVELS = 1_000
 MOST_NUMBERS_AS_LEVELS = 10
@@ -53,7 +54,7 @@ def grouping_named(benchmark: Benchmark, request: str) -> Grouping:
 
 
 def _from_levels(factor: Factor, cells: pd.Series) -> Grouping:
-    return Grouping(factor, pd.Index([level.value for level in factor.levels]).get_indexer(pd.Index(cells)))
+    return Grouping(factor, positions_in(cells, pd.Series([level.value for level in factor.levels])))
 
 
 def _columns(benchmark: Benchmark, request: str) -> Table:

@@ -1,5 +1,6 @@
 """A user's own benchmark: a folder with `manifest.csv` and, optionally, `contrast.csv`."""
 
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from pathlib import Path
 
@@ -15,7 +16,7 @@ from ddicoco_bench.benchmark.columns import (
     read_labels,
     read_skin_tones,
 )
-from ddicoco_bench.benchmark.contrast_file import CONTRAST_COLUMNS, attach_contrast
+from ddicoco_bench.benchmark.contrast_file import CONTRAST_COLUMNS, MeasuredContrast
 from ddicoco_bench.benchmark.folds import deal_patients
 from ddicoco_bench.benchmark.patients import (
     PATIENT_COLUMNS,
@@ -41,9 +42,11 @@ def load_folder(folder: Path) -> Benchmark:
             f"{folder} is not a benchmark: it needs a manifest.csv with image_id, path and label. "
             "`ddicoco-bench manifest` makes one from a data set's own table."
         )
-    benchmark = read_manifest(read_table(manifest, [*ID_COLUMNS, *LABEL_COLUMNS]))
     contrast = find_table(folder, "contrast")
-    measure = attach_contrast(benchmark.table, contrast) if contrast else None
+    with ThreadPoolExecutor(1) as pool:  # Arrow does most of the work on both, and releases the GIL.
+        measured = pool.submit(MeasuredContrast, contrast) if contrast else None
+        benchmark = read_manifest(read_table(manifest, [*ID_COLUMNS, *LABEL_COLUMNS]))
+    measure = measured.result().attach_to(benchmark.table) if measured else None
     name = folder.resolve().name
     return replace(
         benchmark,
@@ -64,7 +67,7 @@ def load_frame(frame: pd.DataFrame | HubDataset) -> Benchmark:
     has_contrast = manifest.find("contrast") is not None
     own = manifest.cells.drop(columns=manifest.find_all(*CONTRAST_COLUMNS) if has_contrast else [])
     benchmark = read_manifest(Table(manifest.name, own, manifest.unit))
-    measure = attach_contrast(benchmark.table, manifest) if has_contrast else None
+    measure = MeasuredContrast(manifest).attach_to(benchmark.table) if has_contrast else None
     return replace(benchmark, contrast=measure, folder=Path() if "path" in benchmark.table else None)
 
 
@@ -89,7 +92,10 @@ def read_manifest(manifest: Table) -> Benchmark:
     ids = manifest.text(id_column)
     ids = ids if manifest.find("image_id") else stems(ids)
     manifest.flag(ids == "", f"no {id_column}")
-    manifest.flag(ids.duplicated(keep=False) & (ids != ""), f"a repeated {id_column}", id_column)
+    order = ids.array.argsort()
+    in_order = ids.array.take(order)
+    if (in_order[1:] == in_order[:-1]).any():
+        manifest.flag(ids.duplicated(keep=False) & (ids != ""), f"a repeated {id_column}", id_column)
     table = pd.DataFrame({"image_id": ids, "label": read_labels(manifest, label_column)})
     if column := columns["path"]:
         table["path"] = manifest.text(column).str.replace("\\", "/")
@@ -107,14 +113,13 @@ def read_manifest(manifest: Table) -> Benchmark:
     if unused := [name for name in manifest.cells.columns if name not in {*used, patient_column}]:
         notes.append(f"Manifest columns that only --by uses: {', '.join(unused)}.")
 
-    order = table.sort_values("image_id").index
     others = manifest.cells.drop(columns=manifest.find_all("schema", *table.columns.drop("cluster")))
     return Benchmark(
         "own",
-        table.loc[order].reset_index(drop=True),
-        other_columns=others.loc[order].reset_index(drop=True),
+        table.take(order).reset_index(drop=True),
+        other_columns=others.take(order).reset_index(drop=True),
         has_patients=patient_column is not None,
-        former_split=None if former is None else former.loc[order].reset_index(drop=True),
+        former_split=None if former is None else former.take(order).reset_index(drop=True),
         notes=tuple(notes),
     )
 
@@ -145,7 +150,9 @@ def _add_patients(
 
 def _split(table: pd.DataFrame, names: pd.Series) -> pd.DataFrame:
     """Each image's cluster and fold. An image with no name is a patient of its own."""
-    patients = ("image " + table["image_id"]).where(names == "", "patient " + names)
+    patients = "patient " + names
+    if (is_nameless := names == "").any():
+        patients = patients.mask(is_nameless, "image " + table["image_id"])
     cluster, distinct = patients.factorize(sort=True)
     labels = table["label"].to_numpy(np.int64)
     folds = table["fold"] if "fold" in table else deal_patients(cluster, distinct.tolist(), labels)

@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from ddicoco_bench.benchmark.contrast_file import attach_contrast
+from ddicoco_bench.benchmark.contrast_file import MeasuredContrast
 from ddicoco_bench.benchmark.factors import MILK_TONES
 from ddicoco_bench.benchmark.table import Benchmark, BuiltIn, table_checksum
 from ddicoco_bench.benchmark.vocabulary import split_classes
@@ -144,7 +144,7 @@ def load_milk10k(_annotations: Path | None = None) -> Benchmark:
     others = rows[["skin_tone_class", "diagnosis_full"]]
     table = rows.drop(columns=["lesion_id", *others.columns])
     table[["cluster", "fold"]] = _split().loc[table["image_id"], ["cluster", "fold"]].to_numpy()
-    measure = attach_contrast(table, CONTRAST_FILE)
+    measure = MeasuredContrast(CONTRAST_FILE).attach_to(table)
     return Benchmark(
         MILK10K.name,
         table,

@@ -106,7 +106,7 @@ def _named_in(subject: object, chosen: Chosen, classes: Sequence[str]) -> tuple[
     present = set(map(class_key, classes))
     listed, spared = set[str](), set[str]()
     for name in listed_names(chosen, classes):
-        is_spared = class_key(name) not in present and name.lower().startswith(NOT)
+        is_spared = name.lower().startswith(NOT) and column_key(name) not in map(column_key, classes)
         bare = name[len(NOT) :] if is_spared else name
         if class_key(bare) not in present and not side_of(bare):
             raise InputError(f"{subject} has no class {bare!r}, only {some(classes, shown=NAMES_SHOWN)}.")

@@ -1,8 +1,10 @@
 """A mask for each image of a benchmark, for editing its lesion: the user's own, or a found one."""
 
 import io
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from PIL import Image
@@ -26,6 +28,7 @@ class LesionMasks:
         self.are_found = folder is None
         self.has_used_found = self.are_found  # Masks that `contrast` found and saved count too.
         self._found: dict[int, bytes | str] = {}  # A PNG of a kilobyte or so, or the reason for none.
+        self._network: Any = None
         self.given: list[list[StoredFile]] = []
         if folder is None:
             require_train_extra("Without --masks, finding the lesions")
@@ -42,21 +45,27 @@ class LesionMasks:
                 f"{MASK_NAMING}"
             )
 
-    def find(self, rows: Sequence[int], read: Callable[[int], Photograph]) -> None:
-        """All at once, before a model needs the cores. It does nothing if the masks were given."""
-        if not self.are_found:
-            return
+    @contextmanager
+    def finding(self) -> Iterator[None]:
+        """Within this, `lesion` looks for any lesion that has not been found. Given masks need no finder."""
         with open_finder() as finder:
-            network = finder.load()
+            self._network = finder.load() if self.are_found else None
+            yield
+        self._network = None
 
-            def look(row: int) -> bytes | str:
-                found = find_lesion(read(row), network)
-                if found.reason or found.mask is None:
-                    return found.reason
-                Image.fromarray(found.mask).save(buffer := io.BytesIO(), "PNG")
-                return buffer.getvalue()
+    def find(self, rows: Sequence[int], read: Callable[[int], Photograph]) -> None:
+        """All at once, before a model needs the cores."""
+        if self.are_found:
+            with self.finding():
+                found = map_on_cores(lambda row: self._look_at(read(row)), rows, "Finding lesions")
+                self._found = dict(zip(rows, found, strict=True))
 
-            self._found = dict(zip(rows, map_on_cores(look, rows, "Finding lesions"), strict=True))
+    def _look_at(self, photograph: Photograph) -> bytes | str:
+        found = find_lesion(photograph, self._network)
+        if found.reason or found.mask is None:
+            return found.reason
+        Image.fromarray(found.mask).save(buffer := io.BytesIO(), "PNG")
+        return buffer.getvalue()
 
     def lesion(self, row: int, photograph: Photograph) -> Lesion:
         """Raises `InputError` with the reason, if the image has no mask that can be used."""
@@ -65,6 +74,6 @@ class LesionMasks:
             if measured.method == "found":
                 self.has_used_found = True
             return prepare_lesion(photograph, mask, regions)
-        if isinstance(found := self._found[row], str):
+        if isinstance(found := self._found[row] if row in self._found else self._look_at(photograph), str):
             raise InputError(found)
         return prepare_lesion(photograph, np.asarray(Image.open(io.BytesIO(found))))

@@ -4,6 +4,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from ddicoco_bench.files.text import positions_in
+
 IMAGE_ENDINGS = ("png", "jpg", "jpeg", "jfif", "jpe", "tif", "tiff", "bmp", "webp", "heic", "heif")
 # In order of trust: a bare `id` is often just a row counter.
 ID_COLUMNS = (
@@ -44,9 +46,9 @@ def match_ids(names: pd.Series, known: pd.Series) -> NDArray[np.intp]:
 
 
 def _positions(names: pd.Series, known: pd.Series) -> NDArray[np.intp]:
-    codes, distinct = pd.concat([known, names], ignore_index=True).factorize()
-    known_codes = codes[: len(known)]
-    position = np.full(len(distinct), -1, np.intp)
-    position[known_codes] = np.arange(len(known))
-    position[np.bincount(known_codes, minlength=len(distinct)) > 1] = -1
-    return position[codes[len(known) :]]
+    positions = positions_in(names, known)
+    # Where every known name was found in a place of its own, none can be repeated.
+    if np.bincount(positions + 1, minlength=len(known) + 1)[1:].all():
+        return positions
+    is_repeated = np.append(known.duplicated(keep=False), False)
+    return np.where(is_repeated[positions], -1, positions)

@@ -27,6 +27,7 @@ ANSWERS = {
     **dict.fromkeys(("1", "true", "yes", "y", "malignant"), 1.0),
     **dict.fromkeys(("0", "false", "no", "n", "benign", "non-malignant"), 0.0),
 }
+_LONGEST_BLANK = max(map(len, BLANKS))
 _PUNCTUATION = re.compile(r"[\W_]+")
 
 
@@ -88,17 +89,18 @@ class Table:
     def text(self, column: str) -> pd.Series:
         """The cells as text, empty where they are missing."""
         cells = self.cells[column]
-        text = cells.astype(TEXT).fillna("")
+        text = cells.astype(TEXT).fillna("").str.strip()
         if cells.dtype.kind == "f":
             text = text.str.removesuffix(".0")
         if text.str.startswith("'").any():
             text = text.str.replace(f"^'('*{FORMULA_START})", r"\1", regex=True)
-        return text.str.strip()
+        return text
 
     def optional_text(self, column: str) -> pd.Series:
         """As `text`, with the usual spellings of "no value" made empty."""
         text = self.text(column)
-        return text.mask(text.str.lower().isin(BLANKS), "")
+        blanks = [cell for cell in text[text.str.len() <= _LONGEST_BLANK].unique() if cell.lower() in BLANKS]
+        return text.mask(text.isin(blanks), "") if any(blanks) else text
 
     def numbers(self, column: str) -> NDArray[np.float64]:
         """The cells as numbers, NaN where they are not. Decimal commas and percentages are read."""
@@ -129,8 +131,11 @@ class Table:
 
     def lookup(self, column: str, spellings: Mapping[str, object]) -> pd.Series:
         """The value that each cell spells, in any letter case, and missing where it spells none."""
-        codes, distinct = self.text(column).factorize()
-        words = pd.Series(distinct).str.lower()
+        cells = self.cells[column]
+        codes, distinct = (cells.astype(TEXT) if cells.dtype == object else cells).factorize(
+            use_na_sentinel=False
+        )
+        words = Table(self.name, pd.DataFrame({column: distinct})).text(column).str.lower()
         # `1`, `1.0`, `1,00` and `1e+00` are one spelling.
         numbers = pd.to_numeric(words.str.replace(",", "."), errors="coerce")
         whole = numbers.isin(range(100))

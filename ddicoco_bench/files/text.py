@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 import pyarrow
+from numpy.typing import NDArray
 from pandas.api.extensions import ExtensionArray
 from pyarrow import compute
 
@@ -15,7 +16,16 @@ def from_arrow(text: pyarrow.Array | pyarrow.ChunkedArray) -> ExtensionArray:
     return TEXT.__from_arrow__(text)  # type: ignore[attr-defined]
 
 
+def to_arrow(cells: pd.Series) -> pyarrow.ChunkedArray:
+    return pyarrow.table({"cells": cells.astype(TEXT)})["cells"]
+
+
+def positions_in(names: pd.Series, known: pd.Series) -> NDArray[np.intp]:
+    """The first place of each name among the known ones, or -1."""
+    return np.array(compute.index_in(to_arrow(names), to_arrow(known)).fill_null(-1), np.intp)
+
+
 def as_lines(cells: pd.Series) -> bytes:
-    column = pyarrow.table({"cells": cells.astype(TEXT).fillna("")})["cells"].combine_chunks()
+    column = to_arrow(cells).fill_null("").combine_chunks()
     whole = pyarrow.LargeListArray.from_arrays([0, len(column)], column)
     return compute.binary_join(whole, pyarrow.scalar("\n", column.type))[0].as_buffer().to_pybytes()

@@ -198,7 +198,8 @@ class _TransformersBackbone(nn.Module):
             "hidden_dim",
             "embed_dim",
         )
-        stated = [np.ravel(own)[-1] for name in names if (own := getattr(self.model.config, name, None))]
+        about = getattr(self.model, "timm_model", self.model.config)
+        stated = [np.ravel(own)[-1] for name in names if (own := getattr(about, name, None))]
         return not stated or any(features.shape[1] in (width, 2 * width) for width in stated)
 
     def forward(self, images: Tensor) -> Tensor:

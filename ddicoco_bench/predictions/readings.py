@@ -85,12 +85,13 @@ def class_sets(columns: Sequence[Column], chosen: Chosen) -> list[list[Column]]:
             continue
         parts = (family, [column for column in fractions if column.is_chances], known)
         members = [column for column in family if pattern or is_numbered or column in (*known, *fractions)]
+        scores = [column for column in known if column.is_graded and column.side != "disputed"]
         # A score for `malignant` stands alone, but one for a disease is one of several.
-        diseases = [column for column in known if class_key(column.class_name) not in ("malignant", "benign")]
+        diseases = [c for c in scores if class_key(c.class_name) not in ("malignant", "benign")]
         if shares := next((p for p in parts if len(p) > 1 and whole_of([c.values for c in p])), None):
             summing.append(shares)
         elif fractions and len(members) > 1:
-            is_set = pattern & LOGIT_WORDS or diseases or known[1:] or (is_numbered and members[2:])
+            is_set = pattern & LOGIT_WORDS or diseases or scores[1:] or (is_numbered and members[2:])
             others += [members] if is_set else []
     return [*summing, *others]
 
@@ -122,7 +123,7 @@ def from_class_set(
     if is_shares or all(column.is_chances for column in members):
         total: Floats = reduce(np.add, (column.values for column in malignant))
         # Rounding restores the ties that adding in binary breaks, as in 0.1 + 0.2 and 0.3.
-        values = total.round(15) if len(malignant) > 1 else total
+        values = np.asarray(total.round(15) if len(malignant) > 1 else total)
         return Reading(" + ".join(c.header for c in malignant), tuple(members), values, split, True)
     if not rest:
         raise InputError(f"{subject}: these are logits, so they need the benign classes' columns too.")

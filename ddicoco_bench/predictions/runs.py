@@ -55,8 +55,8 @@ def read_predictions(
         others = [open_predictions(source, options.id_column) for source in list_sources(validation)[0]]
         runs, other_sources = with_validation(runs, others, benchmark, track, options)
     runs = _distinct(runs, notes)
-    for run in runs if options.advice_on_gaps and track != SPLITS else ():
-        _check_complete(run, benchmark, options)
+    if options.advice_on_gaps and track != SPLITS:
+        _check_complete(runs, benchmark, options.advice_on_gaps)
     _raise_all([file.table for file in files])
     if track == SPLITS:
         benchmark, runs = _stacked(benchmark, runs)
@@ -144,15 +144,19 @@ def _stacked(benchmark: Benchmark, splits: Sequence[Run]) -> tuple[Benchmark, li
     ]
 
 
-def _check_complete(run: Run, benchmark: Benchmark, options: ReadingOptions) -> None:
-    if not run.listed.all():
+def _check_complete(runs: Sequence[Run], benchmark: Benchmark, advice: list[str]) -> None:
+    incomplete = [run for run in runs if not run.listed.all()]
+    for run in incomplete:
         missing = benchmark.table["image_id"][~run.listed]
         run.table.faults.append(
             f"no row for {count(len(missing), 'image')}{run.words}: {some(missing, len(missing))}"
         )
-        run.table.faults[:] = [
-            f for f in run.table.faults if f not in options.advice_on_gaps
-        ] + options.advice_on_gaps
+    if incomplete:
+        faults = incomplete[-1].table.faults
+        own_splits = (
+            ["if each run has its own test images, pass --track splits"] if len(incomplete) > 1 else []
+        )
+        faults[:] = [*(fault for fault in faults if fault not in advice), *advice, *own_splits]
 
 
 def _raise_all(tables: list[Table]) -> None:

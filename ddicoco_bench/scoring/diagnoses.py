@@ -1,12 +1,13 @@
 """A model's figures by diagnosis, and the diagnoses that its misses fall on."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
 
 from ddicoco_bench.scoring.layout import Layout
-from ddicoco_bench.scoring.measures import MIN_IMAGES, auc_measure, rate_measure
+from ddicoco_bench.scoring.measures import MIN_IMAGES, Measure, auc_measure, rate_measure
 from ddicoco_bench.scoring.metrics import SENSITIVITY, SPECIFICITY
 from ddicoco_bench.scoring.model import ScoredModel
 from ddicoco_bench.scoring.plan import GapPlan, numbered_groups
@@ -56,24 +57,29 @@ class DiagnosisLayout:
 
     def __init__(self, layout: Layout) -> None:
         sample, labels = layout.sample, layout.sample.labels
-        self._labels, self._listed = labels, _commonest(layout)
-        beside_other_class = [own | (labels != malignant) for _, malignant, own in self._listed]
-        self._aucs = auc_measure(sample, numbered_groups(beside_other_class))
-        alone = numbered_groups([own for _, _, own in self._listed])
-        self._rates = rate_measure(sample, alone, layout.judged, "such")
-
+        self._layout, self._labels, self._listed = layout, labels, _commonest(layout)
         self._common = {
             name: own
             for name, malignant, own in self._listed
             if malignant and name != OTHERS and own.sum() >= COMMON_SHARE * labels.sum()
         }
-        sides = numbered_groups([side for own in self._common.values() for side in (own, ~own)])
+        sides = numbered_groups([side for own in self._common.values() for side in (own, labels & ~own)])
         self._against_others = rate_measure(sample, sides, labels, "malignant")
         own_keys, other_keys = list(sides)[::2], list(sides)[1::2]
         self._gaps = {
             name: GapPlan(name, "level", "diagnosis", (own,), (others,), family="common cancers")
             for name, own, others in zip(self._common, own_keys, other_keys, strict=True)
         }
+
+    @cached_property
+    def _aucs(self) -> Measure:
+        beside_other_class = [own | (self._labels != malignant) for _, malignant, own in self._listed]
+        return auc_measure(self._layout.sample, numbered_groups(beside_other_class))
+
+    @cached_property
+    def _rates(self) -> Measure:
+        alone = numbered_groups([own for _, _, own in self._listed])
+        return rate_measure(self._layout.sample, alone, self._layout.judged, "such")
 
     def diagnoses(self, model: ScoredModel) -> list[Diagnosis]:
         aucs = self._aucs.intervals(self._aucs.estimator.estimate(model.outcomes.rankings)).values()

@@ -82,6 +82,9 @@ class Measure[Estimator: (Aucs, Rates)]:
                 gaps[key] = replace(gaps[key], **numbers, images_needed=images)
         return _adjusted(gaps, plans)
 
+    def as_ratios(self: Measure[Rates], kind: str) -> Measure[Rates]:
+        return Measure[Rates](Ratios(self.estimator.groups), self.groups, self.reasons, self._counted, kind)
+
     def withheld(self, reason: str) -> Measure[Rates]:
         """The same groups, none of which can be scored."""
         return Measure(Rates([]), self.groups, dict.fromkeys(self.groups, reason), self._counted)
@@ -145,13 +148,6 @@ def rate_measure(
     reasons = {key: _unmeasurable(average, kind) for key, average in averages.items()}
     rates = Rates([averages[key] for key in groups if not reasons[key]], are_binary=are_binary)
     return Measure(rates, groups, reasons, counted)
-
-
-def ratio_measure(
-    sample: Sample, groups: Mapping[str, GroupPlan], counted: Flags, kind: str
-) -> Measure[Rates]:
-    plain = rate_measure(sample, groups, counted, "scored")
-    return Measure[Rates](Ratios(plain.estimator.groups), groups, plain.reasons, counted, kind)
 
 
 def _too_few(images: int, kind: str, where: str = "") -> str | None:

@@ -2,10 +2,10 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property, partial
+from functools import cached_property
 from typing import Any
 
-from ddicoco_bench.scoring.measures import Measure, auc_measure, rate_measure, ratio_measure
+from ddicoco_bench.scoring.measures import Measure, auc_measure, rate_measure
 from ddicoco_bench.scoring.plan import GroupPlan
 from ddicoco_bench.stats.auc import Ranking
 from ddicoco_bench.stats.sample import Flags, Sample
@@ -58,6 +58,7 @@ class Metric:
     # A threshold that is fitted on the test set for one of these targets flatters it.
     rests_on: tuple[str, ...] = ()
     concern: Concern | None = None
+    ratio_of: str | None = None  # The images that it rests on, if the model decides which.
 
     @property
     def words(self) -> Concern:
@@ -113,10 +114,14 @@ SPECIFICITY = Metric(
 )
 
 
+def _each_judged_image(sample: Sample, groups: Mapping[str, GroupPlan], judged: Flags) -> Measure:
+    return rate_measure(sample, groups, judged, "scored")
+
+
 def _over_all_images(
     key: str, name: str, runs: Callable[[Outcomes], Flags], rests_on: tuple[str, ...]
 ) -> Metric:
-    return Metric(key, name, partial(rate_measure, kind="scored"), runs, rests_on=rests_on)
+    return Metric(key, name, _each_judged_image, runs, rests_on=rests_on)
 
 
 def _ratio(
@@ -125,9 +130,10 @@ def _ratio(
     return Metric(
         key,
         name,
-        partial(ratio_measure, kind=kind),
+        _each_judged_image,
         lambda outcomes: list(zip(above(outcomes), below(outcomes), strict=True)),
         rests_on=_BOTH_ERRORS,
+        ratio_of=kind,
     )
 
 

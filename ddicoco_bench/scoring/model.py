@@ -1,6 +1,6 @@
 """One model's runs on a layout: its calls at the threshold, and its estimates in every group."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from dataclasses import replace
 from functools import cached_property
 
@@ -11,6 +11,7 @@ from ddicoco_bench.scoring.layout import Layout
 from ddicoco_bench.scoring.measures import Measure
 from ddicoco_bench.scoring.metrics import Metric, Outcomes
 from ddicoco_bench.scoring.options import ScoringOptions
+from ddicoco_bench.scoring.plan import GapPlan
 from ddicoco_bench.scoring.thresholds import Target, Threshold, choose_threshold
 from ddicoco_bench.stats.auc import Ranking
 from ddicoco_bench.stats.estimates import MIN_RUNS_FOR_TRAINING_NOISE, Estimates
@@ -68,14 +69,22 @@ class ScoredModel:
     def intervals(self, metric: Metric) -> dict[str, Interval]:
         if metric not in self._intervals:
             self._intervals[metric] = self._allowing_for_fits(metric)
+            if not metric.concern:  # Its influences are seldom needed again, and are large.
+                self.gaps(metric)
+                del self._estimates[metric]
         return self._intervals[metric]
 
     def gaps(self, metric: Metric) -> dict[str, Gap]:
         if metric not in self._gaps:
-            self._gaps[metric] = self.measure(metric).gaps(
-                self.estimates(metric), self.layout.gap_plans(metric)
-            )
+            gaps = self.measure(metric).gaps(self.estimates(metric), self.layout.gap_plans(metric))
+            for measure, plans in self.lone_parts(metric):
+                gaps |= measure.gaps(measure.estimator.estimate(metric.runs(self.outcomes)), plans)
+            self._gaps[metric] = self.layout.in_order(gaps)
         return self._gaps[metric]
+
+    def lone_parts(self, metric: Metric) -> Iterator[tuple[Measure, dict[str, GapPlan]]]:
+        for measure, plans in self.layout.lone_parts(metric):
+            yield measure.withheld(reason) if (reason := self.withholds(metric)) else measure, plans
 
     def _allowing_for_fits(self, metric: Metric) -> dict[str, Interval]:
         """A fold's threshold only just gets one image right, and most new ones like it would be wrong.

@@ -32,9 +32,14 @@ class MetricPair:
         return self.measure.differences(self.estimates)
 
     def gaps(self, *, every_gap: bool = True) -> dict[str, Gap]:
-        layout = self._a.layout
-        plans = layout.gap_plans(self._metric) if every_gap else layout.plan.main_gaps
-        return self.measure.gaps(self.estimates, plans, paired=True)
+        layout, metric = self._a.layout, self._metric
+        gaps = self.measure.gaps(
+            self.estimates, layout.gap_plans(metric) if every_gap else layout.plan.main_gaps, paired=True
+        )
+        for measure, plans in self._a.lone_parts(metric) if every_gap else ():
+            first, second = (measure.estimator.estimate(metric.runs(m.outcomes)) for m in (self._a, self._b))
+            gaps |= measure.gaps(first.minus(second), plans, paired=True)
+        return layout.in_order(gaps)
 
 
 @dataclass(frozen=True)

@@ -74,7 +74,9 @@ class Plan:
         self.groups = {ALL: GroupPlan("All images", {}, Members(np.arange(images)))}
         self.gaps: dict[str, GapPlan] = {}
         self.references: dict[str, str] = {}  # The largest level of each factor that has no gap of its own.
-        self._kinds = kinds
+        # The gaps at equal mix of a factor's levels. No other gap shares their groups, and they may be many.
+        self.lone_gaps: dict[str, GapPlan] = {}
+        self._kinds, self._kind_count = kinds, 0 if kinds is None else int(kinds.max()) + 1
         primary = [grouping for grouping in groupings if grouping.factor.is_primary]
         own = [grouping for grouping in groupings if grouping.factor.gap]
 
@@ -95,6 +97,15 @@ class Plan:
     @property
     def reported_groups(self) -> dict[str, GroupPlan]:
         return {key: group for key, group in self.groups.items() if group.is_reported}
+
+    @property
+    def joint_gaps(self) -> dict[str, GapPlan]:
+        return {key: gap for key, gap in self.gaps.items() if key not in self.lone_gaps}
+
+    def groups_of(self, gaps: Iterable[GapPlan]) -> dict[str, GroupPlan]:
+        """Ready to be measured."""
+        groups = {key: self.groups[key] for gap in gaps for key in gap.groups}
+        return {key: replace(group, members=group.members.counted()) for key, group in groups.items()}
 
     @property
     def main_gaps(self) -> dict[str, GapPlan]:
@@ -148,7 +159,7 @@ class Plan:
             return False
         gap = self.gaps[key]
         first, second = (self.groups[group] for group in gap.groups)
-        mixed = at_pooled_mix(first.members.rows, second.members.rows, self._kinds)
+        mixed = at_pooled_mix(first.members.rows, second.members.rows, self._kinds, self._kind_count)
         plus, minus = (f"{group}|mix of {key}" for group in gap.groups)
         for mixed_key, group, members in zip((plus, minus), (first, second), mixed, strict=True):
             self.groups[mixed_key] = GroupPlan(f"{group.name}, shared diagnoses", group.levels, members)
@@ -192,4 +203,5 @@ class Plan:
                 family = f"levels of {factor.key}"
                 gap = GapPlan(f"{level} vs {reference}", "level", factor.key, (key,), (largest,), family)
                 self._add_gap(key, gap)
-                self._add_equal_mix(key, level)
+                if self._add_equal_mix(key, level):
+                    self.lone_gaps[equal_mix_key(key)] = self.gaps[equal_mix_key(key)]

@@ -125,7 +125,7 @@ def _growth(spread: Interval, value: float, limit: float, training_share: float)
 
 
 def _training_share(keyed: Keyed, models: Sequence[Grades]) -> float:
-    if keyed.metric is None:
+    if keyed.metric is None or keyed.plus[0] not in models[0].model.measure(keyed.metric).index:
         return 0.0
     first, metric = models[0].model, keyed.metric
     estimates = (

@@ -99,10 +99,10 @@ def auc_group(sample: Sample, members: Members) -> AucGroup:
 
     folds = sample.fold_numbers
     # Folds count equally, unless weights make one hold more than its share of a reweighted group.
-    importance = np.ones(folds.max() + 1)
+    importance = np.ones(folds[members.rows].max(initial=0) + 1)
     for rows in (negatives, positives):
         images = np.bincount(folds[rows], minlength=len(importance))
-        weight = np.bincount(folds[rows], _weights(members, rows), len(importance))
+        weight = np.bincount(folds[rows], members.weights_of(rows), len(importance))
         importance *= weight / np.maximum(images, 1)
     return sum_of_block_aucs(sample, members, folds, importance / (importance.sum() or 1))
 
@@ -112,16 +112,18 @@ def sum_of_block_aucs(sample: Sample, members: Members, blocks: Rows, coefficien
     is_used = coefficients != 0
     used_before = is_used.cumsum() - 1
 
-    def side(is_of_class: Flags) -> ClassSide:
-        rows = members.among(is_of_class & is_used[blocks]).rows
-        own_blocks, weights = blocks[rows], _weights(members, rows)
+    used_rows = members.rows[is_used[blocks[members.rows]]]
+
+    def side(label: bool) -> ClassSide:
+        rows = used_rows[sample.labels[used_rows] == label]
+        own_blocks, weights = blocks[rows], members.weights_of(rows)
         within_block = weights / np.bincount(own_blocks, weights)[own_blocks]
         # A reweighted group's mix is set, so differences between its strata add no variance.
         strata = own_blocks if members.strata is None else members.strata[rows]
         average = average_over(sample, rows, coefficients[own_blocks] * within_block, strata)
         return ClassSide(average, within_block, used_before[own_blocks])
 
-    negative, positive = side(~sample.labels), side(sample.labels)
+    negative, positive = side(False), side(True)
     return AucGroup(negative, positive, _trials(negative, positive, int(is_used.sum())))
 
 
@@ -164,10 +166,6 @@ def _trials(negative: ClassSide, positive: ClassSide, blocks: int = 1) -> float:
     blocks = max(blocks, 1)
     m, n = negative.average.patient_count / blocks, positive.average.patient_count / blocks
     return blocks * m * n / max((m + n + 2) / 4, 1)
-
-
-def _weights(members: Members, rows: Rows) -> Floats:
-    return np.ones(len(rows)) if members.weights is None else members.weights[rows]
 
 
 def _changes(ordered: np.ndarray) -> Flags:

@@ -12,6 +12,7 @@ variance 1, and `variance_noise` is one over the degrees of freedom of the estim
 """
 
 import numpy as np
+import pandas as pd
 
 from ddicoco_bench.stats.sample import Floats, Rows, Sample
 
@@ -28,11 +29,15 @@ class PlainAverage:
         self.patient_count = len(rows)
         self._gained_shares: Floats | float = (images * max(images - 1, 1)) ** -0.5
         concentration = 1 / images
-        if patients is not rows and (repeats := np.count_nonzero(patients[1:] == patients[:-1])):
-            self.patient_count -= int(repeats)
-            sizes = np.bincount(patients).take(patients)  # For each image, its patient's number of images.
-            concentration = int(sizes.sum()) / images**2
-            self._gained_shares = _gain(sizes / images, concentration) / images
+        if (
+            patients is not rows
+            and len(rows)
+            and not (starts := np.append(True, patients[1:] != patients[:-1])).all()
+        ):
+            self.patient_count = int(np.count_nonzero(starts))
+            sizes = np.diff(np.flatnonzero(starts), append=len(rows))
+            concentration = int(sizes @ sizes) / images**2
+            self._gained_shares = (_gain(sizes / images, concentration) / images).repeat(sizes)
         self.is_measurable = self.patient_count > 1
         self.variance_noise = concentration * (1 + 1 / max(self.patient_count - 1, 1))
 
@@ -53,7 +58,7 @@ class WeightedAverage:
 
         # A unit is one patient's images in one stratum, and its leverage is its share of that stratum.
         stratum_count = strata.max(initial=0) + 1
-        units, unit_of = np.unique(patients * stratum_count + strata, return_inverse=True)
+        unit_of, units = pd.factorize(patients * stratum_count + strata)
         unit_strata = units % stratum_count
         leverage = np.asarray(np.bincount(unit_of, self._within_stratum), float)
         neighbours = np.bincount(unit_strata)[unit_strata] - 1

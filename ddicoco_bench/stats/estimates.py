@@ -20,6 +20,7 @@ ALPHA = 0.05
 MIN_RUNS_FOR_TRAINING_NOISE = 3
 FEW_PATIENTS = 10
 _CELLS_AT_ONCE = 2**20
+_FEW_ESTIMATES = 40
 
 Influence = list[Floats]  # For each average of a design, one entry for each of its images.
 
@@ -51,6 +52,8 @@ class Design:
 
     def covariance(self, influence: Influence) -> Floats:
         """I I', where I is estimates by patients. It is laid out a few patients at a time, to save memory."""
+        if len(self) > _FEW_ESTIMATES and len(self) * self._patient_count > _CELLS_AT_ONCE:
+            return self._sparse_covariance(influence)
         covariance = np.zeros((len(self), len(self)))
         width = _CELLS_AT_ONCE // max(len(self), 1)
         for start in range(0, self._patient_count, width):
@@ -62,6 +65,15 @@ class Design:
                 np.add.at(block[index], patients, values)
             covariance += block @ block.T
         return covariance
+
+    def _sparse_covariance(self, influence: Influence) -> Floats:
+        """Among many groups, each patient is in only a few."""
+        from scipy.sparse import csr_array  # Scoring seldom needs it.
+
+        rows = np.concatenate([np.full(len(patients), index, np.int32) for index, patients in self._patients])
+        columns = np.concatenate([patients for _, patients in self._patients], dtype=np.int32)
+        by_patient = csr_array((np.concatenate(influence), (rows, columns)), (len(self), self._patient_count))
+        return (by_patient @ by_patient.T).toarray()
 
     @cached_property
     def overlap(self) -> Floats:

@@ -16,7 +16,7 @@ def rate_group(sample: Sample, members: Members) -> Average:
     """A mean over the members, pooled over folds."""
     if members.weights is None or members.strata is None:
         return average_over(sample, members.rows)
-    weights = members.weights[members.rows]
+    weights = members.weights_of(members.rows)
     return average_over(sample, members.rows, weights / weights.sum(), members.strata[members.rows])
 
 

@@ -1,6 +1,6 @@
 """The images being scored, and the groups among them."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -38,8 +38,8 @@ class Sample:
 class Members:
     """A group's images. Groups may overlap.
 
-    A reweighted group has `weights` and `strata`, with one entry for each image of the whole sample.
-    The weights give each stratum a set share of the group.
+    A reweighted group has `strata`, with one entry for each image of the whole sample, and a weight for each
+    stratum. Its images of weight 0 do not count.
     """
 
     rows: Rows  # Ascending.
@@ -47,20 +47,28 @@ class Members:
     strata: Rows | None = None
 
     def among(self, chosen: Flags) -> Members:
-        return Members(self.rows.compress(chosen.take(self.rows)), self.weights, self.strata)
+        return replace(self, rows=self.rows.compress(chosen.take(self.rows)))
+
+    def counted(self) -> Members:
+        return self if self.weights is None else replace(self, rows=self.rows[self.weights_of(self.rows) > 0])
+
+    def weights_of(self, rows: Rows) -> Floats:
+        return (
+            np.ones(len(rows))
+            if self.weights is None or self.strata is None
+            else self.weights[self.strata[rows]]
+        )
 
 
-def at_pooled_mix(first: Rows, second: Rows, strata: Rows) -> tuple[Members, Members]:
+def at_pooled_mix(first: Rows, second: Rows, strata: Rows, stratum_count: int) -> tuple[Members, Members]:
     """Two groups, cut to the strata that both hold, and weighted so that each has the mix of both together.
 
     Stratum 0 stands for unknown, and is left out.
     """
-    first_sizes, second_sizes = (np.bincount(strata[r], minlength=strata.max() + 1) for r in (first, second))
-    is_shared = (first_sizes > 0) & (second_sizes > 0)
-    is_shared[0] = False
-
-    def reweighted(rows: Rows, sizes: Rows) -> Members:
-        weights = (first_sizes + second_sizes) / np.maximum(sizes, 1)
-        return Members(rows, weights[strata], strata).among(is_shared[strata])
-
-    return reweighted(first, first_sizes), reweighted(second, second_sizes)
+    first_sizes, second_sizes = (
+        np.bincount(strata[rows], minlength=stratum_count) for rows in (first, second)
+    )
+    pooled = np.where((first_sizes > 0) & (second_sizes > 0), first_sizes + second_sizes, 0)
+    pooled[0] = 0
+    first_weights, second_weights = (pooled / np.maximum(sizes, 1) for sizes in (first_sizes, second_sizes))
+    return Members(first, first_weights, strata), Members(second, second_weights, strata)

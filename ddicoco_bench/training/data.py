@@ -9,7 +9,6 @@ import pandas as pd
 from ddicoco_bench.benchmark.isic import ISIC_IMAGES, load_isic
 from ddicoco_bench.benchmark.table import table_checksum
 from ddicoco_bench.errors import SHOWN, InputError, count, raise_faults, some
-from ddicoco_bench.files.images import StoredFile
 from ddicoco_bench.progress import tell
 from ddicoco_bench.training.image_cache import ImageCache, cache_images
 from ddicoco_bench.training.loop import Images
@@ -25,10 +24,8 @@ class IsicImages:
     record: IsicRecord
 
 
-def cache_all(files: list[StoredFile], size: int) -> ImageCache:
-    cache = cache_images(files, size)
+def require_readable(cache: ImageCache) -> None:
     raise_faults("The benchmark's images", _unreadable(cache))
-    return cache
 
 
 def cache_isic(folder: Path, size: int, *, subset: bool, test_images: ImageCache) -> IsicImages:

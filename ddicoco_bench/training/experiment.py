@@ -29,8 +29,9 @@ from ddicoco_bench.models.checkpoints import load_checkpoint, save_checkpoint
 from ddicoco_bench.models.classifier import Classifier
 from ddicoco_bench.models.folders import SCORES_FILE, finished_scores, fold_folder, join_scores
 from ddicoco_bench.predictions.model import prediction_rows
-from ddicoco_bench.training.data import cache_all, cache_isic
+from ddicoco_bench.training.data import cache_isic, require_readable
 from ddicoco_bench.training.fading import cache_fades
+from ddicoco_bench.training.image_cache import cache_images
 from ddicoco_bench.training.loop import Images, Trainer
 from ddicoco_bench.training.probe import Probe
 from ddicoco_bench.training.recipe import Recipe, Schedule
@@ -108,13 +109,17 @@ class Experiment:
         factor = self.recipe.balance_by
         self.groups = None if factor is None else grouping_named(self.benchmark, factor).codes
         files = require_images(self.benchmark, images)
-        self.cache = cache_all(files, size)
+        self.fades, fades_source = None, None
+        if self.recipe.fade and not request.probe:
+            self.cache, self.fades, fades_source = cache_fades(
+                table["image_id"].tolist(), files, size, request.masks
+            )
+        else:
+            self.cache = cache_images(files, size)
+        require_readable(self.cache)
         self.isic = request.isic and cache_isic(
             request.isic, size, subset=request.isic_subset, test_images=self.cache
         )
-        self.fades, fades_source = None, None
-        if self.recipe.fade and not request.probe:
-            self.fades, fades_source = cache_fades(table["image_id"].tolist(), files, size, request.masks)
         return {
             "benchmark": BenchmarkRecord.of(self.benchmark, self.cache.checksum),
             "isic": self.isic and self.isic.record,

@@ -6,6 +6,7 @@ import mmap
 import os
 import weakref
 from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -30,6 +31,8 @@ class ImageCache:
     size: int
     digests: list[str]  # Of each image's file; empty if it is unreadable.
     faults: list[str]
+    layers: int = 1  # How many pictures the file holds for each image.
+    layer: int = 0  # The one that this cache reads.
 
     @property
     def checksum(self) -> str:
@@ -43,34 +46,36 @@ class ImageCache:
     def read(self, rows: NDArray[np.intp], out: NDArray[np.uint8]) -> None:
         # Mapped for one batch at a time: pages that stayed mapped would count as this process's memory.
         mapped = mmap.mmap(self._file, 0, access=mmap.ACCESS_READ)
-        pixels = np.frombuffer(mapped, np.uint8).reshape(len(self.digests), self.size, self.size, 3)
+        pixels = np.frombuffer(mapped, np.uint8).reshape(-1, self.layers, self.size, self.size, 3)
         for row, image in zip(rows, out, strict=True):
-            image[:] = pixels[row]
+            image[:] = pixels[row, self.layer]
 
 
 def cache_images(files: Sequence[StoredFile], size: int) -> ImageCache:
     """Each whole image resized to a square. A file that changes gives a new cache."""
 
-    def square(row: int) -> Image.Image:
-        return as_square(read_image(files[row], at_least=size), size)
+    def squares(row: int) -> list[Image.Image]:
+        return [as_square(read_image(files[row], at_least=size), size)]
 
-    return cache_squares(files, size, square, "Caching images")
+    return cache_squares(files, size, squares)
 
 
 def cache_squares(
     files: Sequence[StoredFile],
     size: int,
-    square: Callable[[int], Image.Image],
-    title: str,
+    squares: Callable[[int], list[Image.Image]],
+    *,
+    layers: int = 1,
     further_key: str = "",
-    before_building: Callable[[], None] = lambda: None,
+    while_building: Callable[[], AbstractContextManager[object]] = nullcontext,
 ) -> ImageCache:
-    """One square picture for each file. `further_key` stands for whatever else the pictures depend on."""
+    """Square pictures for each file. `further_key` stands for whatever else they depend on."""
     key = hashlib.sha256(f"{VERSION} {size} {further_key}".encode())
     for file in files:
         key.update(file.stamp.encode())
     path = cache_folder() / "images" / f"{key.hexdigest()[:24]}.u8"
-    index, length = path.with_suffix(".json"), len(files) * size * size * 3
+    index, each = path.with_suffix(".json"), layers * size * size * 3
+    length = len(files) * each
 
     def is_built() -> bool:
         return index.is_file() and path.is_file() and path.stat().st_size == length
@@ -80,28 +85,28 @@ def cache_squares(
             write_file(path.with_name(".gitignore"), "*\n")
             with FileLock(path.with_suffix(".lock")):
                 if not is_built():
-                    before_building()
-                    write_file(index, json.dumps(_build(files, size, square, title, path)))
+                    with while_building():
+                        write_file(index, json.dumps(_build(files, squares, each, path)))
         except OSError as error:
             raise InputError(
                 f"The image cache ({length / 1e9:.1f} GB) cannot be written to {path.parent}: "
                 f"{error.strerror}. DDICOCO_CACHE sets another folder."
             ) from error
-    return ImageCache(path, size, **json.loads(index.read_bytes()))
+    return ImageCache(path, size, layers=layers, **json.loads(index.read_bytes()))
 
 
 def _build(
-    files: Sequence[StoredFile], size: int, square: Callable[[int], Image.Image], title: str, path: Path
+    files: Sequence[StoredFile], squares: Callable[[int], list[Image.Image]], bytes_each: int, path: Path
 ) -> dict[str, list[str]]:
     def decode(row: int) -> tuple[bytes, str, str | None]:
         try:
-            return square(row).tobytes(), files[row].digest(), None
+            return b"".join(square.tobytes() for square in squares(row)), files[row].digest(), None
         except InputError as error:
-            return bytes(size * size * 3), "", str(error)
+            return bytes(bytes_each), "", str(error)
 
     digests, faults = [], []
     with atomic_file(path) as draft, draft.open("wb") as out:
-        for pixels, digest, fault in map_on_cores(decode, range(len(files)), title):
+        for pixels, digest, fault in map_on_cores(decode, range(len(files)), "Caching images"):
             out.write(pixels)
             digests.append(digest)
             faults += [fault] if fault else []
