@@ -41,8 +41,9 @@ def test_examples_run(page, tmp_path):
     path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
     environment = os.environ | {"PATH": path, "HF_DATASETS_CACHE": str(tmp_path / "hub-cache")}
     for kind, code in examples(page):
-        # Training is cut short, and starts from random weights.
+        # Training is cut short, on a tiny network with random weights.
         code = re.sub(r"--image-size \d+", "", code).replace("--epochs 2", "--epochs 1")
+        code = re.sub(r"--model (resnet18|convnext\S+)", "--model test_resnet", code)
         code = re.sub(r"(ddicoco-bench baseline (.*\\\n)*.*)", r"\1 --image-size 32 --random-weights", code)
         command = ["bash", "-ec", code] if kind == "sh" else [sys.executable, "-c", code]
         done = subprocess.run(

@@ -48,7 +48,7 @@ def match_ids(names: pd.Series, known: pd.Series) -> NDArray[np.intp]:
 def _positions(names: pd.Series, known: pd.Series) -> NDArray[np.intp]:
     positions = positions_in(names, known)
     # Where every known name was found in a place of its own, none can be repeated.
-    if np.bincount(positions + 1, minlength=len(known) + 1)[1:].all():
+    if positions.max(initial=-1) < 0 or np.bincount(positions + 1, minlength=len(known) + 1)[1:].all():
         return positions
     is_repeated = np.append(known.duplicated(keep=False), False)
     return np.where(is_repeated[positions], -1, positions)

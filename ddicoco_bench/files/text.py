@@ -17,7 +17,8 @@ def from_arrow(text: pyarrow.Array | pyarrow.ChunkedArray) -> ExtensionArray:
 
 
 def to_arrow(cells: pd.Series) -> pyarrow.ChunkedArray:
-    return pyarrow.table({"cells": cells.astype(TEXT)})["cells"]
+    text = cells if cells.dtype == TEXT else cells.astype(TEXT)
+    return text.array.__arrow_array__()  # type: ignore[union-attr]
 
 
 def positions_in(names: pd.Series, known: pd.Series) -> NDArray[np.intp]:

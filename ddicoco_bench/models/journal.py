@@ -66,6 +66,6 @@ class AnswerJournal:
             if len(now) != len(before) or not np.allclose(now, before, rtol=0.01, atol=0.001):
                 raise InputError(
                     f"The model answers otherwise for {name} than in the run that was stopped. If it has "
-                    "changed, "
-                    "pass --no-resume. If its answers just vary, pass --resume (resume= in Python)."
+                    "changed, pass --no-resume. If its answers just vary, pass --resume (resume= in "
+                    "Python)."
                 )

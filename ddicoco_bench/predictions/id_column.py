@@ -2,6 +2,7 @@
 
 import re
 import shlex
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
@@ -29,21 +30,22 @@ class Ids:
 
 
 def choose_ids(table: Table, benchmark: Benchmark, chosen: str | None) -> Ids:
-    sample = table.rows_at(slice(None, None, max(len(table) // SAMPLED_ROWS, 1)))
+    step = max(len(table) // SAMPLED_ROWS, 1)
 
     def read(header: str) -> Ids:
-        return Ids(header, find_rows(benchmark.table, table.text(header)), _holds_names(sample, header))
+        cells = table.text(header)
+        return Ids(header, find_rows(benchmark.table, cells), _holds_names(cells.array[::step]))
 
     known = [table.require(header) for header in ([chosen] if chosen else table.find_all(*ID_COLUMNS))]
     options = list(map(read, known))
     if not chosen and not any(ids.are_names and ids.matched > 0.5 for ids in options):
-        options += map(read, _by_content(sample, benchmark, known))
+        options += map(read, _by_content(table.rows_at(np.s_[::step]), benchmark, known))
     if not options:
         table.require(*ID_COLUMNS, advice="Add a header, or name one with --id-column.")
     best = max(options, key=lambda ids: (ids.are_names and ids.matched > 0.5, ids.matched))
     if column_key(best.header) == "id" and not best.are_names and is_counter(table.numbers(best.header)):
         # Beside file names, a counter is only that, even if the files are not the benchmark's.
-        best = next((ids for ids in options if has_image_ending(sample.text(ids.header)).all()), best)
+        best = next((ids for ids in options if has_image_ending(table.text(ids.header)).all()), best)
     if not best.matched:
         example = table.text(best.header).iloc[0][:60]
         raise InputError(
@@ -55,8 +57,8 @@ def choose_ids(table: Table, benchmark: Benchmark, chosen: str | None) -> Ids:
     return best
 
 
-def _holds_names(sample: Table, header: str) -> bool:
-    return not all(_PLAIN_NUMBER.fullmatch(cell) for cell in sample.text(header) if cell)
+def _holds_names(cells: Iterable[str]) -> bool:
+    return not all(_PLAIN_NUMBER.fullmatch(cell) for cell in cells if cell)
 
 
 def _by_content(sample: Table, benchmark: Benchmark, known: list[str]) -> list[str]:
@@ -65,8 +67,8 @@ def _by_content(sample: Table, benchmark: Benchmark, known: list[str]) -> list[s
     return [
         header
         for header in others
-        if _holds_names(sample, header)
-        and (cells := sample.text(header)).nunique() > 1
+        if _holds_names(cells := sample.text(header))
+        and cells.nunique() > 1
         and np.mean(has_image_ending(cells) | (find_rows(benchmark.table, cells) >= 0)) > 0.5
     ]
 

@@ -85,7 +85,9 @@ def class_sets(columns: Sequence[Column], chosen: Chosen) -> list[list[Column]]:
             continue
         parts = (family, [column for column in fractions if column.is_chances], known)
         members = [column for column in family if pattern or is_numbered or column in (*known, *fractions)]
-        scores = [column for column in known if column.is_graded and column.side != "disputed"]
+        scores = [
+            column for column in known if column.is_graded and column.side not in ("disputed", "undecided")
+        ]
         # A score for `malignant` stands alone, but one for a disease is one of several.
         diseases = [c for c in scores if class_key(c.class_name) not in ("malignant", "benign")]
         if shares := next((p for p in parts if len(p) > 1 and whole_of([c.values for c in p])), None):
@@ -112,8 +114,7 @@ def from_class_set(
     if strangers and not (is_shares or has_pattern):
         raise InputError(
             f"{subject}: its columns do not sum to one, so it is not clear whether {strangers[0]!r} is a "
-            "class. "
-            "Drop the columns that are not, or start each class's header with logit_ or prob_."
+            "class. Drop the columns that are not, or start each class's header with logit_ or prob_."
         )
     split = split_classes(subject, list(by_name), names, labelled)
     malignant = [by_name[name] for name in split.malignant]
@@ -123,14 +124,17 @@ def from_class_set(
     if is_shares or all(column.is_chances for column in members):
         total: Floats = reduce(np.add, (column.values for column in malignant))
         # Rounding restores the ties that adding in binary breaks, as in 0.1 + 0.2 and 0.3.
-        values = np.asarray(total.round(15) if len(malignant) > 1 else total)
-        return Reading(" + ".join(c.header for c in malignant), tuple(members), values, split, True)
+        if len(malignant) > 1:
+            total = np.round(total, 15)
+        return Reading(
+            " + ".join(c.header for c in malignant), tuple(members), total, split, is_on_files_scale=True
+        )
     if not rest:
         raise InputError(f"{subject}: these are logits, so they need the benign classes' columns too.")
     with np.errstate(invalid="ignore"):
         plus, minus = (np.logaddexp.reduce([c.values for c in side]) for side in (malignant, rest))
     sides = (", ".join(column.header for column in side) for side in (malignant, rest))
-    return Reading(f"{' against '.join(sides)} (logits)", tuple(members), plus - minus, split)
+    return Reading(f"{' against '.join(sides)} (logits)", tuple(members), np.asarray(plus - minus), split)
 
 
 def from_class_names(subject: str, column: Column, chosen: Chosen, labelled: Mapping[str, bool]) -> Reading:

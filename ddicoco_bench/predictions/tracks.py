@@ -53,8 +53,7 @@ def check_splits(whole: Table, selected: Table, track: str | None) -> None:
             advice = f"Keep the held-out rows with --where {where} --track splits. " if where else ""
             raise InputError(
                 f"{whole.name}: {header!r} marks {count(kept, 'row')} as training or validation images, "
-                "whose "
-                f"scores test nothing. {advice}If the model saw none of these images, drop the column."
+                f"whose scores test nothing. {advice}If the model saw none of these images, drop the column."
             )
         if track is None and is_seen.any() and not whole.find(HELD_OUT):
             raise InputError(f"{whole.name}: {header!r} marks some images as seen. {_EACH_TRACK}")

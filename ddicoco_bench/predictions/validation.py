@@ -34,8 +34,7 @@ def with_validation(
     ):
         raise InputError(
             f"The predictions have {count(len(runs), 'run')}, and --validation has {len(parts)}. Each run "
-            "needs "
-            "its own scores, under the same seed or in files of the same order."
+            "needs its own scores, under the same seed or in files of the same order."
         )
     folds = benchmark.table["fold"].to_numpy()
     for run, (name, _, rows) in zip(runs, parts, strict=True):

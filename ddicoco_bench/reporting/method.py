@@ -71,9 +71,8 @@ def _data_text(layout: Layout) -> str:
     if benchmark.whole:
         sentences.append(
             "These are the test images of the model's own splits, each of which was scored as a fold. An "
-            "image that "
-            f"several splits test was taken as one cluster, as was a known patient, which gave {clusters:,} "
-            "clusters."
+            "image that several splits test was taken as one cluster, as was a known patient, which gave "
+            f"{clusters:,} clusters."
         )
     elif benchmark.built_in and not benchmark.has_patients:
         copies = count(len(labels) - clusters, "known near-duplicate")

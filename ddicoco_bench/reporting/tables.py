@@ -32,8 +32,7 @@ _PRIMARY_NOTE = (
 )
 _FURTHER_NOTE = (
     "PPV and NPV are the positive and negative predictive values. They depend on how common cancer is in a "
-    "group, "
-    "as do accuracy, F1, the share called malignant and so demographic parity."
+    "group, as do accuracy, F1, the share called malignant and so demographic parity."
 )
 _FAIRNESS_NOTE = (
     "Equal opportunity is the gap in sensitivity, and demographic parity that in the share called malignant. "

@@ -9,7 +9,7 @@ import numpy as np
 from ddicoco_bench.predictions.model import Predictions
 from ddicoco_bench.scoring.layout import Layout
 from ddicoco_bench.scoring.measures import Measure
-from ddicoco_bench.scoring.metrics import Metric, Outcomes
+from ddicoco_bench.scoring.metrics import SENSITIVITY, SPECIFICITY, Metric, Outcomes
 from ddicoco_bench.scoring.options import ScoringOptions
 from ddicoco_bench.scoring.plan import GapPlan
 from ddicoco_bench.scoring.thresholds import Target, Threshold, choose_threshold
@@ -107,11 +107,14 @@ class ScoredModel:
             *self.fitted_for.facing(self.layout.sample, self.runs), self.outcomes.is_right
         )
 
-    def estimates_at_target(self, metric: Metric) -> Estimates:
+    @cached_property
+    def estimates_at_target(self) -> Estimates:
         """The other class's rate, with the noise of the fitted threshold, which two models do not share."""
         assert self.fitted_for
         sample, runs = self.fitted_for.facing(self.layout.sample, self.runs)
-        groups = self.layout.measure(metric).estimator.groups
+        groups = self.layout.measure(
+            SPECIFICITY if self.fitted_for.is_of_cancers else SENSITIVITY
+        ).estimator.groups
         return RatesAtTarget(sample, groups, self.fitted_for.share).estimate(runs)
 
     def errors_among(self, images: Flags | np.ndarray) -> float:

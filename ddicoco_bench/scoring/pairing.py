@@ -26,9 +26,7 @@ class MetricPair:
         a, b, metric = self._a, self._b, self._metric
         is_rate = metric in (SENSITIVITY, SPECIFICITY) and bool(self.measure.index)
         if is_rate and all(model.fitted_for and not model.is_flattered(metric) for model in (a, b)):
-            return self.measure.differences(
-                a.estimates_at_target(metric).minus(b.estimates_at_target(metric))
-            )
+            return self.measure.differences(a.estimates_at_target.minus(b.estimates_at_target))
         return self.measure.differences(self.estimates)
 
     def gaps(self, *, every_gap: bool = True) -> dict[str, Gap]:

@@ -144,7 +144,6 @@ class Grades(Gaps):
     groups: dict[str, Group]
     factors: dict[str, FactorResult]
     worst_group: WorstGroup | None
-    missed_diagnosis: MissedDiagnosis | None
     threshold: Threshold
     always_benign_accuracy: float
     covers_training_noise: bool
@@ -156,7 +155,8 @@ class Grades(Gaps):
     layout: SharedLayout = field(repr=False, compare=False)
     # These are worked out when they are first asked for.
     also_in_json: ClassVar[tuple[str, ...]] = (
-        "contrast_trend", "calibration", "details", "further_gaps", "fairness", "checksums"
+        "missed_diagnosis", "contrast_trend", "calibration", "details", "further_gaps", "fairness",
+        "checksums",
     )  # fmt: skip
 
     @classmethod
@@ -186,7 +186,6 @@ class Grades(Gaps):
             groups=_groups(model),
             factors={grouping.factor.key: factor_result(model, grouping) for grouping in layout.groupings},
             worst_group=_worst_group(model),
-            missed_diagnosis=layout.by_diagnosis.most_missed(model),
             threshold=model.threshold,
             always_benign_accuracy=float(np.mean(~layout.sample.labels)),
             covers_training_noise=model.covers_training_noise,
@@ -200,6 +199,10 @@ class Grades(Gaps):
 
     def gaps_in(self, metric: Metric) -> dict[str, Gap]:
         return self.model.gaps(metric)
+
+    @cached_property
+    def missed_diagnosis(self) -> MissedDiagnosis | None:
+        return self.layout.by_diagnosis.most_missed(self.model)
 
     @cached_property
     def contrast_trend(self) -> Difference | None:

@@ -78,8 +78,7 @@ def _fitted_on_too_few(result: Grades) -> str:
         return ""
     return (
         f"a threshold would be fitted on {target.too_few} {target.images} or fewer, and would get far more "
-        "of new "
-        f"ones wrong. So no {target.metric} is given. Give a threshold with --threshold."
+        f"of new ones wrong. So no {target.metric} is given. Give a threshold with --threshold."
     )
 
 
@@ -114,8 +113,7 @@ def _splits_text(result: Grades) -> str:
     tested = result.layout.table["image_id"].nunique()
     return (
         f"OWN SPLITS: they test {tested:,} of the {len(whole):,} images, and counts are summed over them. "
-        "This "
-        "result cannot be set beside the leaderboard's."
+        "This result cannot be set beside the leaderboard's."
     )
 
 
