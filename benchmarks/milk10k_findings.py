@@ -48,17 +48,23 @@ def tally(results, key, field="gaps"):
     )
 
 
-def change(difference):
+def auc_change(effect):
+    difference = Difference(**{field.name: effect["auc_change"][field.name] for field in fields(Difference)})
     direction = "falls" if difference.value < 0 else "rises"
     return f"{direction if difference.is_shown else 'is not shown to change'}: {difference}"
 
 
 def fading_values():
     stored = json.loads((HERE / "milk10k_fading.json").read_text())
-    for effect in stored["edits"].values():
-        own = {field.name: effect["auc_change"][field.name] for field in fields(Difference)}
-        effect["auc_change"] = Difference(**own)
-    return {"faded": stored["unedited"]["groups"]["all"], "fading": stored["edits"], "edits": EDITS}
+    rows = []
+    for key, words in EDITS.items():
+        effect = stored["edits"][key]
+        beside_control = ("", "")
+        if control := effect["plan"]["control"]:
+            agree = "yes" if AUC.key in effect["borne_out"] else "no"
+            beside_control = (auc_change(stored["edits"][control]), agree)
+        rows.append((words, auc_change(effect), *beside_control, round(effect["newly_missed_count"])))
+    return {"faded": stored["unedited"]["groups"]["all"], "fading": rows}
 
 
 def balancing_rows(plain, balanced):
@@ -85,7 +91,6 @@ def build():
     template = (HERE / "milk10k_findings.md.jinja").read_text()
     page = Template(template, undefined=StrictUndefined, trim_blocks=True, keep_trailing_newline=True).render(
         tally=tally,
-        change=change,
         tuned=tuned,
         untuned=untuned,
         tones=TONES,

@@ -14,7 +14,7 @@ import numpy as np
 import pandas as pd
 import pauc
 from fairlearn.metrics import MetricFrame
-from measuring import COMMAND, draw_table, race, run_process, write_benchmark
+from measuring import COMMAND, draw_table, race, run_process
 from sklearn.metrics import roc_auc_score
 
 from ddicoco_bench import load_benchmark
@@ -87,18 +87,6 @@ def time_processes(table, scratch):
     seconds, reference = (statistics.median(s for s, _ in runs) for runs in (ours, theirs))
     print(f"score: {seconds:.2f} s, {ours[0][1]:.0f} MB; import sklearn.metrics: {reference:.2f} s")
     print(f"  {seconds / reference:.2f} of its time")
-    models = [scratch / f"model{seed}.csv" for seed in range(100)]
-    for seed, model in enumerate(models):
-        risks = 1 / (1 + np.exp(-np.random.default_rng(seed).normal(table["label"])))
-        pd.DataFrame({"DDI_file": table["image_id"] + ".png", "prob": risks}).to_csv(model, index=False)
-    for options in ([], ["--json"]):
-        pair = [[*COMMAND, "score", models[0], *options], [*COMMAND, "table", *models, *options]]
-        ratios = [run_process(pair[1])[0] / run_process(pair[0])[0] for _ in range(7)]
-        print("table of 100 models", *options, f"takes {statistics.median(ratios):.1f} times one score")
-    for rows in (100_000, 300_000, 1_000_000):
-        file = write_benchmark(folder := scratch / str(rows), draw_table(rows))
-        seconds, megabytes = run_process([*COMMAND, "score", file, "--benchmark", folder])
-        print(f"score --benchmark, {rows:,} rows: {seconds:.2f} s, {megabytes:.0f} MB")
 
 
 if __name__ == "__main__":

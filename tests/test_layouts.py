@@ -84,6 +84,7 @@ TRUE_CLASS = np.where(Y, RNG.choice([1, 4], N), RNG.choice([0, 2, 3], N))
         ),
         ({"MEL": Y, "NV": 1 - Y, "prob_MEL": P, "prob_NV": 1 - P}, AUC),
         ({"prediction": np.where(YES, RNG.choice(["melanoma", "BCC"], N), "nevus")}, ANSWERS_AUC),
+        ({"prediction": np.where(YES, "melanoma", "benign")}, ANSWERS_AUC),
         ({"score": P, "diagnosis": np.where(Y, "a rare cancer", "a rare spot")}, AUC),
     ],
 )

@@ -65,6 +65,11 @@ def test_a_tables_own_labels_stand_and_undecided_rows_are_counted(converted):
     assert "calls malignant what is usually benign: actinic keratosis (1 image)" in converted.said
 
 
+def test_a_label_column_with_nothing_in_it_is_refused(converted):
+    converted([{"image_id": list("abcd"), "label": [""] * 4}], status=1)
+    assert "has no labels" in converted.said
+
+
 def test_one_hot_truth_by_lesion_beside_rows_by_image_with_folds_from_one(converted):
     images = {"image": list("abcde"), "lesion": list("xyzvw"), "fold": [1, 2, 3, 4, 5]}
     truth = {

@@ -199,6 +199,8 @@ def test_workbooks_parquet_indexes_and_standard_input(cli, like_ddi, clean, tmp_
         ("image_id,score\n".encode("utf-16"), "not UTF-8"),
         (b"PK\x03\x04cut short", "not a readable .xlsx"),
         (b'{"image_id": 1, "score": 0.5}\n{"image_id": 2,', "line 2 is not one whole JSON object"),
+        (b'[{"image_id": 1, "score": 0.5}]', "line 1 is not one whole JSON object"),
+        (b'{"image_id": 1, "score": 0.5}\r{"image_id": 2,', "line 2 is not one whole JSON object"),
         (b"PAR1cut short", "not a readable Parquet"),
         (b"image_id,score\nISIC_1,0.5\n", "Check --benchmark"),
     ],

@@ -36,6 +36,8 @@ def test_a_column_gives_each_run_and_fold_its_own(demo, scores):
     assert score(runs[0], benchmark=demo, threshold=0.5).threshold.values == [0.5]
     with pytest.raises(InputError, match="not one number for each run and fold"):
         score(scores.assign(threshold=scores["score"]), benchmark=demo)
+    with pytest.raises(InputError, match="1 row"):
+        score(scores.assign(threshold=[np.inf] + [0.5] * (len(scores) - 1)), benchmark=demo)
 
 
 @pytest.mark.parametrize("target", ["sensitivity=0.9", "sensitivity=0.75", "specificity=0.8"])
@@ -60,6 +62,8 @@ def test_validation_must_be_other_images_with_labels_for_each_run(demo, scores):
     for validation, message in [
         (other.replace({"val_3": "demo_0007.png"}), "shares 1 image with the test set: demo_0007"),
         (other.drop(columns="y_true"), "needs true labels"),
+        (other.assign(score=other["score"] * 100), "different scales"),
+        (pd.concat([other, validation_set(1)]), "a repeated id"),
         ([other, other], "1 run, and --validation has 2"),
         (other[other["y_true"] == 0], "no cancers"),
     ]:

@@ -37,7 +37,7 @@ class TableLayout(Record):
     name: str = ""
     recognised_by: list[str] = []  # noqa: RUF012
     columns: dict[str, str] = {}  # noqa: RUF012
-    advice: str = "Its labels can be named with --label-column or --diagnosis-column"
+    advice: str = ""  # For when its labels cannot be read.
 
 
 class TableLayouts(Record):
@@ -66,13 +66,13 @@ def convert(
     tables = [read_table(source, expected) for source in sources]
     layout = next((each for each in layouts if any(_has_layout(t, each) for t in tables)), TableLayout())
     id_names = [named["id"]] if "id" in named else [layout.columns.get("id", "image_id"), *ID_COLUMNS]
-    tables.sort(
-        key=lambda table: (
-            not table.find(*id_names),
-            not any(_has_layout(table, each) for each in layouts),
-            not _has_layout(table, layout),
-        )
-    )
+
+    def precedence(table: Table) -> tuple[bool, ...]:
+        """The rows are those of a table of images, and of a known one if there are several."""
+        is_known = any(_has_layout(table, each) for each in layouts)
+        return bool(table.find(*id_names)), is_known, _has_layout(table, layout)
+
+    tables.sort(key=precedence, reverse=True)
     table = _joined(tables, id_names)
     roles = _roles(table, layout, named, id_names)
 
@@ -84,7 +84,7 @@ def convert(
     try:
         manifest["label"], label_account = read_source_labels(table, roles.get("label"), diagnoses, malignant)
     except InputError as error:
-        raise InputError(f"{error}\n{layout.advice}.") from error
+        raise InputError(f"{error}\n{layout.advice}".rstrip()) from error
     if diagnoses is not None:
         manifest["diagnosis"] = diagnoses
     if "skin_tone" in roles or any(tone_ends):

@@ -53,8 +53,11 @@ def read_source_labels(
 ) -> tuple[pd.Series, list[str]]:
     """1, 0 or NaN for each row, and sentences on which values became which."""
     own = None if column is None else table.optional_text(column).str.removesuffix(".0")
-    if not (options := [cells for cells in (own, diagnoses) if cells is not None]):
-        raise InputError(f"{table.name} has no labels; it has {some(table.cells.columns)}.")
+    if not (options := [cells for cells in (own, diagnoses) if cells is not None and (cells != "").any()]):
+        raise InputError(
+            f"{table.name} has no labels; its columns are {some(table.cells.columns)}. "
+            "Name a column that holds them with --label-column or --diagnosis-column."
+        )
 
     def listed_in(cells: pd.Series) -> int:
         names = cells.unique().tolist()

@@ -30,7 +30,7 @@ def parse_text(name: str, content: bytes, keys: set[str]) -> Table:
         raise InputError(f"{name} is a Git LFS pointer, not the table. Fetch it with `git lfs pull`.")
     if re.match(r"(?i)\s*<(!doctype html|html|head|body|!--)", head):
         raise InputError(f"{name} is a web page, not a table. Download the raw file.")
-    if re.match(r'\s*\{\s*"', head):
+    if re.match(r'[\s\[]*\{\s*"', head):
         return _parse_json_lines(name, content.decode())
     try:
         lines = list(islice(io.StringIO(head, newline=""), LINES_SAMPLED))
@@ -100,9 +100,9 @@ def _find_layout(lines: list[str], keys: set[str]) -> tuple[str, int, int]:
 
 
 def _parse_json_lines(name: str, text: str) -> Table:
-    limit(name, text.count("\n"), MAX_ROWS, "rows")
+    limit(name, text.count("\n") or text.count("\r"), MAX_ROWS, "rows")
     records = {}
-    for number, line in enumerate(text.split("\n"), 1):
+    for number, line in enumerate(io.StringIO(text, newline=None), 1):
         try:
             if line.strip():
                 records[number] = dict(json.loads(line).items())

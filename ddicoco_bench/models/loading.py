@@ -29,7 +29,9 @@ def scorers_for(model: object, options: ModelOptions) -> list[Scorer]:
                 lambda: model,
                 name if name.isidentifier() else "Unnamed model",
                 classes=Classes(malignant=options.malignant),
-                version=code.co_code.hex() if code else type(model).__name__,
+                version=repr((code.co_qualname, code.co_code, code.co_names))
+                if code
+                else type(model).__name__,
             )
         ]
     if not (callable(model) or isinstance(model, str | os.PathLike)):

@@ -54,23 +54,20 @@ class Classes:
                 )
             return outputs[:, 0]
         malignant = self._malignant_places(names, subject, labelled)
-        are_within_one = not ((outputs < 0) | (outputs > 1)).any()
+        return self._as_chances(outputs)[:, malignant].sum(axis=1)
+
+    def _as_chances(self, outputs: Floats) -> Floats:
         if self.kind == "separate logits":
-            outputs = expit(outputs)
-        elif not (
-            self.kind == "chances" or whole_of(outputs.T) == 1 or (self.kind == "either" and are_within_one)
-        ):
-            outputs = softmax(outputs, axis=1)
-        return outputs[:, malignant].sum(axis=1)
+            return expit(outputs)
+        look_like_chances = self.kind == "either" and ((outputs >= 0) & (outputs <= 1)).all()
+        are_chances = self.kind == "chances" or look_like_chances or whole_of(outputs.T) == 1
+        return outputs if are_chances else softmax(outputs, axis=1)
 
     def _malignant_places(self, names: list[str], subject: str, labelled: Mapping[str, bool]) -> list[int]:
-        # `LABEL_0` is no name.
-        classes = [
-            name if side_of(name) or not class_name(name).isdigit() else class_name(name) for name in names
-        ]
-        by_name = {str(place): own for place, own in enumerate(classes)} | dict(
-            zip(names, classes, strict=True)
-        )
+        # `LABEL_0` is no name, but a number.
+        classes = [class_name(name) if class_name(name).isdigit() else name for name in names]
+        by_name = {str(place): own for place, own in enumerate(classes)}
+        by_name |= zip(names, classes, strict=True)
         chosen = [by_name.get(name, name) for name in listed_names(self.malignant, names)]
         split = split_classes(f"{subject}, with {len(names)} outputs", classes, chosen, labelled)
         if not split.malignant:

@@ -1,7 +1,10 @@
 """A model's predictions on a benchmark. No image is scored by a model that was trained on it."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from itertools import batched
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -10,7 +13,7 @@ from ddicoco_bench.benchmark.table import Benchmark
 from ddicoco_bench.errors import InputError, count, some
 from ddicoco_bench.files.ids import match_ids
 from ddicoco_bench.files.text import TEXT
-from ddicoco_bench.models.journal import AnswerJournal
+from ddicoco_bench.models.journal import AnswerJournal, forget
 from ddicoco_bench.models.outputs import Answer
 from ddicoco_bench.models.pictures import Pictures
 from ddicoco_bench.models.scorer import ModelOptions, Scorer
@@ -34,7 +37,7 @@ class Task:
     def journal(self, pictures: Pictures, options: ModelOptions, *purpose: object) -> AnswerJournal:
         scorer = self.scorer
         about = (scorer.name, scorer.version, options.preparation, pictures.stamps, *purpose)
-        return AnswerJournal(scorer.load(), about, options.resume)
+        return AnswerJournal(scorer.load(), self.scores, about, options.resume)
 
     def scores(self, answers: list[Answer]) -> Floats:
         return self.scorer.classes.scores(answers, self.scorer.name, self.benchmark.diagnosis_labels)
@@ -69,26 +72,30 @@ def predict_tasks(
     tasks: list[Task], pictures: Pictures, options: ModelOptions, *, shared: bool
 ) -> pd.DataFrame:
     """With `shared`, every process that `accelerate launch` started must call this, and does a part."""
-    parts, journals = [], []
+    journals: list[Path] = []
+
+    def answers_of(task: Task, rows: Rows) -> list[Answer]:
+        journal = task.journal(pictures, options, rows.tolist())
+        journals.append(journal.path)
+        return _answers(task, rows, pictures, journal, options.batch_size)
+
+    parts = []
     for task in tasks:
-
-        def answers_for(rows: Rows, task: Task = task) -> list[Answer]:
-            journals.append(task.journal(pictures, options, rows.tolist()))
-            return _answers(task, rows, pictures, journals[-1], options.batch_size)
-
-        if shared:
-            from ddicoco_bench.models.hardware import over_processes
-
-            answers = [answer for own in over_processes(answers_for, task.rows) for answer in own]
-        else:
-            answers = answers_for(task.rows)
-        parts.append(task.predictions(task.scores(answers)))
-    for journal in journals:
-        journal.close()
+        work = partial(answers_of, task)
+        parts.append(
+            task.predictions(task.scores(_over_processes(work, task.rows) if shared else work(task.rows)))
+        )
+    forget(journals)
     table = pd.concat(parts).sort_values(["seed", "image_id"], ignore_index=True)
     if len(unanswered := table["image_id"][table["score"].isna()]):
         tell(f"The model gave no answer for {count(len(unanswered), 'image')}: {some(unanswered)}.")
     return table
+
+
+def _over_processes(work: Callable[[Rows], list[Answer]], rows: Rows) -> list[Answer]:
+    from ddicoco_bench.models.hardware import over_processes  # A callable needs no torch.
+
+    return [answer for share in over_processes(work, rows) for answer in share]
 
 
 def _answers(
@@ -101,8 +108,6 @@ def _answers(
     answers: list[Answer] = []
     for batch in batched(zip(ids, images, strict=True), batch_size, strict=False):
         answers += journal.answers(*zip(*batch, strict=True))
-        if len(answers) == len(batch):
-            task.scores(answers)  # A class that is in doubt should not wait for the last image.
     return answers
 
 

@@ -1,7 +1,8 @@
 """A model's scores on each image and on edited copies of it. The copies exist only in memory."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import batched, groupby
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -10,6 +11,7 @@ from ddicoco_bench.contrast.edits import EDITS, VERSION_NAMES, Versions, edited_
 from ddicoco_bench.contrast.finder.finding import DECODED_SIDE
 from ddicoco_bench.contrast.lesion_masks import LesionMasks
 from ddicoco_bench.errors import InputError
+from ddicoco_bench.models.journal import AnswerJournal, forget
 from ddicoco_bench.models.outputs import Answer
 from ddicoco_bench.models.pictures import Pictures
 from ddicoco_bench.models.prediction import Task
@@ -39,32 +41,39 @@ def respond(
         reached=np.full((len(VERSION_NAMES), images), np.nan),
         reasons={},
     )
-    journals, ids = [], tasks[0].benchmark.table["image_id"].tolist()
     mask_stamps = [file.stamp for own in masks.given for file in own]
+    finished: list[Path] = []
     # The runs of one fold score the same images, which are then edited only once.
     by_images = groupby(sorted(tasks, key=lambda task: task.rows[0]), lambda task: task.rows[0])
     for sharing in (list(group) for _, group in by_images):
-        own = [task.journal(pictures, options, VERSION_NAMES, mask_stamps) for task in sharing]
-        versions, rows, answers = [], [], [list[Answer]() for _ in sharing]
-        for batch in batched(
-            _edited(sharing[0], pictures, masks, responses), options.batch_size, strict=False
-        ):
-            versions += [version for version, _, _ in batch]
-            rows += [row for _, row, _ in batch]
-            names = [f"{ids[row]} ({VERSION_NAMES[version]})" for version, row, _ in batch]
-            for task, journal, so_far in zip(sharing, own, answers, strict=True):
-                so_far += journal.answers(names, [image for _, _, image in batch])
-                if len(so_far) == len(batch):
-                    task.scores(so_far)  # A class that is in doubt should not wait for the last image.
-        for task, whole in zip(sharing, answers, strict=True):
-            responses.scores[versions, runs.index(task.run), rows] = task.scores(whole)
-        responses.reasons.update(
-            {row: "the model gave no answer" for row in rows if np.isnan(responses.scores[:, :, row]).any()}
+        journals = [task.journal(pictures, options, VERSION_NAMES, mask_stamps) for task in sharing]
+        batches = batched(_edited(sharing[0], pictures, masks, responses), options.batch_size, strict=False)
+        versions, rows, answers = _answered(
+            batches, journals, sharing[0].benchmark.table["image_id"].tolist()
         )
-        journals += own
-    for journal in journals:
-        journal.close()
+        for task, own in zip(sharing, answers, strict=True):
+            responses.scores[versions, runs.index(task.run), rows] = task.scores(own)
+        declined = (row for row in rows if np.isnan(responses.scores[:, :, row]).any())
+        responses.reasons.update(dict.fromkeys(declined, "the model gave no answer"))
+        finished += [journal.path for journal in journals]
+    forget(finished)
     return responses
+
+
+def _answered(
+    batches: Iterable[Sequence[tuple[int, int, Any]]], journals: Sequence[AnswerJournal], ids: Sequence[str]
+) -> tuple[list[int], list[int], list[list[Answer]]]:
+    """The version and row of each picture, and each model's answers for them."""
+    versions: list[int] = []
+    rows: list[int] = []
+    answers: list[list[Answer]] = [[] for _ in journals]
+    for batch in batches:
+        versions += [version for version, _, _ in batch]
+        rows += [row for _, row, _ in batch]
+        names = [f"{ids[row]} ({VERSION_NAMES[version]})" for version, row, _ in batch]
+        for journal, so_far in zip(journals, answers, strict=True):
+            so_far += journal.answers(names, [picture for _, _, picture in batch])
+    return versions, rows, answers
 
 
 def _edited(

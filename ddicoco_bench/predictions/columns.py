@@ -122,11 +122,16 @@ def _as_classes(table: Table, column: Column) -> Column | None:
     is_headed_so = (
         column.words & (ANSWER_WORDS | LABEL_WORDS | TRUTH_WORDS) and not column.words & GRADE_WORDS
     )
-    is_text = not np.isfinite(column.values).any()
-    if not (is_text or (is_headed_so and column.kind == "whole numbers")):
+    is_numbered = is_headed_so and column.kind == "whole numbers"
+    is_unread = np.isnan(column.values)
+    if not (is_numbered or (column.kind == "yes or no" and is_unread.any())):
         return None
     cells = table.optional_text(column.header)
     codes, classes = cells.mask(cells == "").factorize(sort=True)
-    if not (is_headed_so or any(side_of(name) == "malignant" for name in classes[:1000])):
+    # Among yes and no, a word such as `melanoma` is a class, and one such as `ungradable` is no answer.
+    sides = set(map(side_of, cells[is_unread].unique()[:1000]))
+    if not (is_numbered or is_unread.all() or sides & {"malignant", "benign", "disputed"}):
+        return None
+    if not (is_headed_so or "malignant" in sides):
         return None
     return Column(column.header, "classes", np.where(codes < 0, np.nan, codes), tuple(classes))

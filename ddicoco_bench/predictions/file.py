@@ -105,8 +105,9 @@ class PredictionFile:
                 f"{self.table.name}: {column!r} cannot apply to {reading.name!r}. Drop that column."
             )
         values = self.table.numbers(column)
-        stated = pd.Series(values).groupby(models).transform("first").to_numpy()
-        is_odd = ~np.isfinite(stated) | (~np.isnan(values) & (values != stated))
+        finite = pd.Series(values).where(np.isfinite(values))
+        stated = finite.groupby(models).transform("first").to_numpy()
+        is_odd = np.isnan(stated) | (~np.isnan(values) & (values != stated))
         self.table.flag(is_odd, f"{column} is not one number for each run and fold", column)
         return stated
 

@@ -53,6 +53,7 @@ def read_predictions(
         runs = _joined_folds(runs) if _are_folds(runs) else runs
     if validation is not None:
         others = [open_predictions(source, options.id_column) for source in list_sources(validation)[0]]
+        others = [select_rows(table, _applicable(where or {}, table)) for table in others]
         runs, other_sources = with_validation(runs, others, benchmark, track, options)
     runs = _distinct(runs, notes)
     if options.advice_on_gaps and track != SPLITS:
@@ -86,6 +87,16 @@ def read_predictions(
         validation=tuple(run.validation for run in runs if run.validation is not None),
         validation_sources=tuple(other_sources),
     )
+
+
+def _applicable(where: Mapping[str, str], table: Table) -> dict[str, str]:
+    """`model=a` selects validation rows too, and `split=test` does not."""
+    columns = {name: table.find(name) for name in where}
+    return {
+        name: where[name]
+        for name, own in columns.items()
+        if own and (table.text(own) == str(where[name])).any()
+    }
 
 
 def _distinct(runs: list[Run], notes: list[str]) -> list[Run]:

@@ -14,6 +14,7 @@ from ddicoco_bench.files.table import Table
 from ddicoco_bench.predictions.choosing import ReadingOptions, choose_reading
 from ddicoco_bench.predictions.file import Run, Source, runs_of
 from ddicoco_bench.predictions.tracks import SPLITS, fold_column
+from ddicoco_bench.stats.sample import Floats
 
 TRUTH_COLUMNS = ("y_true", "true_label", "ground_truth", "truth", "gt", *LABEL_COLUMNS)
 EVERY_FOLD = -1
@@ -24,31 +25,37 @@ def with_validation(
 ) -> tuple[list[Run], list[Source]]:
     """Runs are paired with their validation scores in order, and their seeds must not differ."""
     read = [_read(table, benchmark, track, options) for table in tables]
-    parts = [
-        (source.name, rows["seed"].iloc[0], rows)
-        for source, frame in read
-        for _, rows in frame.groupby("run")
-    ]
-    if len(parts) != len(runs) or any(
-        run.seed and seed and run.seed != seed for run, (_, seed, _) in zip(runs, parts, strict=True)
-    ):
+    parts = [(source.name, rows) for source, frame in read for _, rows in frame.groupby("run")]
+    pairs = list(zip(runs, parts, strict=False))
+    seeds = [(run.seed, rows["seed"].iloc[0]) for run, (_, rows) in pairs]
+    if len(parts) != len(runs) or any(ours and theirs and ours != theirs for ours, theirs in seeds):
         raise InputError(
             f"The predictions have {count(len(runs), 'run')}, and --validation has {len(parts)}. Each run "
             "needs its own scores, under the same seed or in files of the same order."
         )
-    folds = benchmark.table["fold"].to_numpy()
-    for run, (name, _, rows) in zip(runs, parts, strict=True):
-        is_tested = (rows["row"] >= 0) & run.listed[rows["row"]]
-        # A fold's model may be validated on the other folds, which it is not tested on.
-        is_tested &= (rows["fold"] == EVERY_FOLD) | (rows["fold"] == folds[rows["row"]])
-        if is_tested.any():
-            raise InputError(
-                f"{name} shares {count(int(is_tested.sum()), 'image')} with the test set: "
-                f"{some(rows['image_id'][is_tested])}. Take them out, or rename them if they are other "
-                "images."
-            )
-    paired = [replace(run, validation=rows) for run, (_, _, rows) in zip(runs, parts, strict=True)]
-    return paired, [source for source, _ in read]
+    for run, (name, rows) in pairs:
+        _check_pair(run, name, rows, benchmark)
+    return [replace(run, validation=rows) for run, (_, rows) in pairs], [source for source, _ in read]
+
+
+def _check_pair(run: Run, name: str, rows: pd.DataFrame, benchmark: Benchmark) -> None:
+    is_tested = (rows["row"] >= 0) & run.listed[rows["row"]]
+    # A fold's model may be validated on the other folds, which it is not tested on.
+    is_tested &= (rows["fold"] == EVERY_FOLD) | (
+        rows["fold"] == benchmark.table["fold"].to_numpy()[rows["row"]]
+    )
+    if len(shared := rows["image_id"][is_tested]):
+        raise InputError(
+            f"{name} shares {count(len(shared), 'image')} with the test set: {some(shared)}. Take them out, "
+            "or rename them if they are other images."
+        )
+    if _are_chances(run.scores) != _are_chances(rows["score"].to_numpy()):
+        raise InputError(f"{name} and {run.name} are on different scales: only one has scores from 0 to 1.")
+
+
+def _are_chances(scores: Floats) -> bool:
+    known = scores[np.isfinite(scores)]
+    return bool(((known >= 0) & (known <= 1)).all())
 
 
 def _read(
@@ -62,6 +69,9 @@ def _read(
     folds = read_folds(table, column) if column else EVERY_FOLD
     table.raise_faults()
     reading = choose_reading(table, ids, labels, models, benchmark, replace(options))
+    scores = pd.DataFrame({"id": table.text(ids).array, "model": models, "score": reading.values})
+    conflicts = scores.groupby(["id", "model"])["score"].transform("nunique") > 1
+    table.flag(conflicts, "a repeated id (of several models? --where picks one)", ids)
     table.raise_faults()
     rows = pd.DataFrame(
         {"image_id": table.text(ids).array, "label": labels, "score": reading.values, "fold": folds}

@@ -1,9 +1,8 @@
 """The estimates that a user picks for a table."""
 
+import statistics
 from collections.abc import Sequence
 from dataclasses import dataclass
-
-import numpy as np
 
 from ddicoco_bench.scoring.keys import estimates_of, look_up, plain_key
 from ddicoco_bench.scoring.result import Grades
@@ -28,11 +27,14 @@ def pick(result: Grades, keys: Sequence[str], *, deviation: bool) -> dict[str, P
     ]
     picked = {}
     for key in keys:
-        keyed = look_up(estimates, key)
-        values = [own[name].interval.value if (name := plain_key(key)) in own else None for own in by_run]
-        known = np.array([] if None in values else values, float)
-        mean = float(known.mean()) if len(known) else None
-        picked[key] = Picked(
-            keyed.title, keyed.interval, mean, float(known.std(ddof=1)) if len(known) > 1 else None
-        )
+        keyed, name = look_up(estimates, key), plain_key(key)
+        values = [own[name].interval.value if name in own else None for own in by_run]
+        picked[key] = Picked(keyed.title, keyed.interval, *_mean_and_deviation(values))
     return picked
+
+
+def _mean_and_deviation(values: list[float | None]) -> tuple[float | None, float | None]:
+    known = [value for value in values if value is not None]
+    if not known or len(known) < len(values):
+        return None, None
+    return statistics.fmean(known), statistics.stdev(known) if len(known) > 1 else None

@@ -2,14 +2,15 @@
 
 import math
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
 from ddicoco_bench.errors import InputError
 from ddicoco_bench.predictions.sources import as_list
-from ddicoco_bench.scoring.keys import Keyed, differences_of, estimates_of, look_up, plain_key
+from ddicoco_bench.scoring.keys import Keyed, differences_of, estimates_of, look_up
 from ddicoco_bench.scoring.measures import MIN_IMAGES
+from ddicoco_bench.scoring.metrics import SENSITIVITY
 from ddicoco_bench.scoring.pairing import MetricPair
 from ddicoco_bench.scoring.plan import ALL
 from ddicoco_bench.scoring.result import Grades
@@ -35,37 +36,38 @@ def judge(texts: str | Sequence[str], result: Grades, reference: Grades | None =
         return []
     models = [result, reference] if reference else [result]
     estimates = differences_of(result.model, reference.model) if reference else estimates_of(result)
-    requirements = []
-    for text in given:
-        if not (parts := _FORM.fullmatch(str(text).strip())):
-            raise InputError(
-                f"A requirement is like 'sensitivity/all>=0.85', with >= or <=, not {text!r}. In a shell, "
-                "quote it."
-            )
-        keyed, limit = look_up(estimates, parts[1]), float(parts[3])
-        status = _status(keyed.interval, limit, at_least=parts[2] == ">=")
-        if status == "met" and (doubt := _doubt(models)):
-            requirements.append(Requirement(parts[0], "undecided", keyed.interval, doubt))
-        elif status == "undecided":
-            overall = estimates[
-                plain_key(f"{keyed.metric.key if keyed.metric else 'sensitivity'}/{ALL}")
-            ].interval
-            needed, reason = _images_needed(keyed, limit, overall, models)
-            requirements.append(Requirement(parts[0], status, keyed.interval, reason, needed))
-        else:
-            requirements.append(Requirement(parts[0], status, keyed.interval))
-    return requirements
+    return [_judge_one(str(text).strip(), estimates, models) for text in given]
+
+
+def _judge_one(text: str, estimates: Mapping[str, Keyed], models: Sequence[Grades]) -> Requirement:
+    if not (parts := _FORM.fullmatch(text)):
+        raise InputError(
+            f"A requirement is like 'sensitivity/all>=0.85', with >= or <=, not {text!r}. In a shell, quote "
+            "it."
+        )
+    keyed, limit = look_up(estimates, parts[1]), float(parts[3])
+    status = _status(keyed.interval, limit, at_least=parts[2] == ">=")
+    if status == "met" and (doubt := _doubt(models)):
+        return Requirement(text, "undecided", keyed.interval, doubt)
+    if status != "undecided":
+        return Requirement(text, status, keyed.interval)
+    metric = keyed.metric or SENSITIVITY
+    if withheld := next(filter(None, (result.model.withholds(metric) for result in models)), None):
+        return Requirement(text, status, keyed.interval, withheld)
+    needed = _images_needed(keyed, limit, estimates[f"{metric.key}/{ALL}"].interval, models)
+    if needed is None:
+        runs = ", or the runs differ too much" if models[0].covers_training_noise else ""
+        return Requirement(text, status, keyed.interval, f"it is too near the limit{runs}")
+    return Requirement(text, status, keyed.interval, images_needed=needed)
 
 
 def _status(estimate: Interval, limit: float, *, at_least: bool) -> Literal["met", "failed", "undecided"]:
     if estimate.low is None or estimate.high is None:
         return "undecided"
-    worst, best = (
-        (estimate.low - limit, estimate.high - limit)
-        if at_least
-        else (limit - estimate.high, limit - estimate.low)
-    )
-    return "met" if worst >= 0 else "failed" if best < 0 else "undecided"
+    if estimate.low >= limit if at_least else estimate.high <= limit:
+        return "met"
+    is_wholly_beyond = estimate.high < limit if at_least else estimate.low > limit
+    return "failed" if is_wholly_beyond else "undecided"
 
 
 def _doubt(models: Sequence[Grades]) -> str | None:
@@ -78,13 +80,9 @@ def _doubt(models: Sequence[Grades]) -> str | None:
 
 def _images_needed(
     keyed: Keyed, limit: float, overall: Interval, models: Sequence[Grades]
-) -> tuple[dict[str, dict[str, int]], str | None]:
+) -> dict[str, dict[str, int]] | None:
     """If the estimate holds, and its interval narrows with the square root of the images."""
     result, estimate = models[0], keyed.interval
-    if withheld := keyed.metric and next(
-        filter(None, (m.model.withholds(keyed.metric) for m in models)), None
-    ):
-        return {}, withheld
     # A reweighted group has the levels of the plain one that it is made from.
     levels = [result.layout.plan.groups[key].levels for key in (*keyed.plus, *keyed.minus)]
     groups = [group for group in result.groups.values() if group.levels in levels]
@@ -96,23 +94,15 @@ def _images_needed(
         growth = len(groups) * _growth(overall, 0.0 if keyed.minus else overall.value or 0, limit, 0)
         patterns = [result.groups[ALL]] * len(groups)
     if math.isinf(growth):
-        return {}, "it is too near the limit" + (
-            ", or the runs differ too much" if result.covers_training_noise else ""
-        )
+        return None
     errors = keyed.metric and keyed.metric.concern and keyed.metric.concern.errors
-    needed = {}
+    needed: dict[str, dict[str, int]] = {}
     for group, pattern in zip(groups, patterns, strict=True):
-        wanted = {
-            kind: max(math.ceil(growth * getattr(pattern, kind)), MIN_IMAGES)
-            for kind in ([errors.total] if errors else CLASSES)
-        }
-        if more := {
-            kind: images - getattr(group, kind)
-            for kind, images in wanted.items()
-            if images > getattr(group, kind)
-        }:
-            needed[group.key] = more
-    return needed, None
+        for kind in [errors.total] if errors else CLASSES:
+            wanted = max(math.ceil(growth * getattr(pattern, kind)), MIN_IMAGES)
+            if (more := wanted - getattr(group, kind)) > 0:
+                needed.setdefault(group.key, {})[kind] = more
+    return needed
 
 
 def _growth(spread: Interval, value: float, limit: float, training_share: float) -> float:

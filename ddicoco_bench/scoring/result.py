@@ -149,6 +149,7 @@ class Grades(Gaps):
     covers_training_noise: bool
     equals_labels: bool
     sources: tuple[Source, ...]
+    validation_sources: tuple[Source, ...]
     notes: tuple[str, ...]  # On what was given and not used.
     name: str = field(repr=False, compare=False)
     model: ScoredModel = field(repr=False, compare=False)
@@ -192,6 +193,7 @@ class Grades(Gaps):
             equals_labels=bool((model.runs == layout.sample.labels).all()),
             name=predictions.name,
             sources=predictions.sources,
+            validation_sources=predictions.validation_sources,
             notes=predictions.notes,
             model=model,
             layout=layout,

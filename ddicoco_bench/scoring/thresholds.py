@@ -14,6 +14,8 @@ from ddicoco_bench.predictions.validation import EVERY_FOLD
 from ddicoco_bench.stats.sample import Floats, Rows, Sample
 from ddicoco_bench.stats.thresholds import ROUNDING, fit_thresholds
 
+_TARGET_FORM = re.compile(r"(sensitivity|specificity) *= *(0?\.\d*[1-9]\d*)")
+
 
 @dataclass(frozen=True)
 class Target:
@@ -26,11 +28,7 @@ class Target:
     def parse(cls, text: str | None) -> Self:
         if text is None:
             return cls()
-        if not (
-            parts := re.fullmatch(
-                r"(sensitivity|specificity) *= *(0?\.\d*[1-9]\d*)", str(text).strip().lower()
-            )
-        ):
+        if not (parts := _TARGET_FORM.fullmatch(str(text).strip().lower())):
             raise InputError(
                 f"The target is like sensitivity=0.95 or specificity=0.8, between 0 and 1, not {text!r}."
             )
@@ -92,7 +90,7 @@ def choose_threshold(
     target = Target.parse(asked)
     if predictions.validation and given is not None:
         raise InputError("Give --threshold or --validation, not both.")
-    if predictions.is_answers and (predictions.validation or asked):
+    if predictions.is_answers and predictions.validation:
         raise InputError("These are yes/no answers, so no threshold can be fitted for them.")
     if given is not None or predictions.is_answers:
         value = 0.5 if given is None else float(given)
@@ -125,9 +123,8 @@ def _fit_on(validation: pd.DataFrame, fold: int, target: Target) -> float:
         raise InputError(
             f"--validation has no {target.images}{where}, so it gives no threshold for {target}."
         )
-    if math.isinf(
-        fitted := target.fit(Sample(labels, np.arange(len(rows))), rows["score"].to_numpy()[None])[0, 0]
-    ):
+    [[fitted]] = target.fit(Sample(labels, np.arange(len(rows))), rows["score"].to_numpy()[None])
+    if math.isinf(fitted):
         raise InputError(f"--validation has too many unanswered {target.images} to reach {target}.")
     return float(fitted)
 

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 
 from ddicoco_bench.reporting.answers import Answer
-from ddicoco_bench.reporting.wording import either, rounded
+from ddicoco_bench.reporting.wording import rounded
 from ddicoco_bench.scoring.requirements import Requirement
 from ddicoco_bench.scoring.result import Group
 
@@ -31,9 +31,9 @@ def _finding(requirement: Requirement, groups: Mapping[str, Group]) -> str:
     text = f"{requirement.status.upper()}: {requirement.text}. It {found}."
     if requirement.reason and requirement.reason not in found:
         return f"{text} More images may not decide it, as {requirement.reason}."
-    needs = [
-        f"{either([f'{rounded(images)} more {_CLASS_WORDS[kind]}' for kind, images in more.items()], 'and')} "
-        f"({groups[key].name})"
-        for key, more in requirement.images_needed.items()
-    ]
+    needs = [f"{_more_text(more)} ({groups[key].name})" for key, more in requirement.images_needed.items()]
     return f"{text} Deciding it would take about {'; '.join(needs)}." if needs else text
+
+
+def _more_text(by_class: Mapping[str, int]) -> str:
+    return " and ".join(f"{rounded(images)} more {_CLASS_WORDS[kind]}" for kind, images in by_class.items())
