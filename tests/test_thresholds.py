@@ -40,6 +40,13 @@ def test_a_column_gives_each_run_and_fold_its_own(demo, scores):
         score(scores.assign(threshold=[np.inf] + [0.5] * (len(scores) - 1)), benchmark=demo)
 
 
+@pytest.mark.parametrize("track", ["finetune", "splits"])
+def test_a_fold_without_its_threshold_is_refused(demo, scores, track):
+    first, *others = (scores[demo.table["fold"] == fold] for fold in range(5))
+    with pytest.raises(InputError, match="Only some of the files"):
+        score([first, *(own.assign(threshold=0.5) for own in others)], benchmark=demo, track=track)
+
+
 @pytest.mark.parametrize("target", ["sensitivity=0.9", "sensitivity=0.75", "specificity=0.8"])
 def test_validation_fits_each_runs_threshold_as_scikit_learn_would(demo, target):
     runs = [drawn_scores(demo, seed).assign(score=lambda t, s=seed: t["score"] + s) for seed in (0, 1)]
@@ -77,6 +84,24 @@ def test_a_folds_model_may_be_validated_on_another_fold(demo, scores):
     assert len(set(score(tuned, benchmark=demo, validation=other).threshold.values)) == 5
     with pytest.raises(InputError, match="shares 480 images"):
         score(tuned, benchmark=demo, validation=other.assign(held_out_fold=demo.table["fold"]))
+
+
+def test_validation_may_come_in_one_file_a_fold(demo, scores):
+    tuned = scores.assign(held_out_fold=demo.table["fold"])
+    others = [validation_set(fold).assign(held_out_fold=fold) for fold in range(5)]
+    together = score(tuned, benchmark=demo, validation=pd.concat(others)).threshold
+    files = [own for _, own in tuned.groupby("held_out_fold")]
+    assert score(files, benchmark=demo, validation=others[::-1]).threshold == together
+    assert len(set(together.values)) == 5
+    with pytest.raises(InputError, match="need the column held_out_fold"):
+        score(files, benchmark=demo, validation=list(map(validation_set, range(5))))
+
+
+def test_validation_labels_that_run_the_other_way_are_named(demo, scores):
+    other = validation_set(0)
+    for labels, is_named in ((other["y_true"], False), (1 - other["y_true"], True)):
+        text = score(scores, benchmark=demo, validation=other.assign(y_true=labels)).to_text()
+        assert ("rank backwards" in " ".join(text.split())) == is_named
 
 
 def test_each_of_several_models_has_its_own_validation(cli, demo, scores, tmp_path):

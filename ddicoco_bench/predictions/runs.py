@@ -47,6 +47,8 @@ def read_predictions(
         limit_runs(sum(len(file.runs) for file in files), benchmark)
 
     runs = [run for file in files for run in file.runs]
+    if len({run.thresholds is None for run in runs}) > 1:
+        raise InputError("Only some of the files have a threshold column. Give it to all, or to none.")
     other_sources: list[Source] = []
     if track == "finetune":
         benchmark = _with_their_folds(benchmark, files)
@@ -72,8 +74,6 @@ def read_predictions(
             "No image has a score in every run. If each has its own test set, pass --track splits."
         )
     own_thresholds = [run.thresholds[scored] for run in runs if run.thresholds is not None]
-    if 0 < len(own_thresholds) < len(runs):
-        raise InputError("Only some of the files have a threshold column. Give it to all, or to none.")
     return Predictions(
         benchmark,
         track,
@@ -148,7 +148,7 @@ def _stacked(benchmark: Benchmark, splits: Sequence[Run]) -> tuple[Benchmark, li
     others = [
         each.validation.assign(fold=fold) for fold, each in enumerate(splits) if each.validation is not None
     ]
-    thresholds = np.concatenate(own) if len(own) == len(splits) else None
+    thresholds = np.concatenate(own) if own else None
     everyone = np.ones(len(scores), bool)
     return stacked, [
         Run(splits[0].table, "", scores, everyone, thresholds, pd.concat(others) if others else None)

@@ -13,7 +13,8 @@ from ddicoco_bench.files.ids import ID_COLUMNS
 from ddicoco_bench.files.table import Table
 from ddicoco_bench.predictions.choosing import ReadingOptions, choose_reading
 from ddicoco_bench.predictions.file import Run, Source, runs_of
-from ddicoco_bench.predictions.tracks import SPLITS, fold_column
+from ddicoco_bench.predictions.tracks import HELD_OUT, SPLITS, fold_column
+from ddicoco_bench.stats.auc import plain_auc
 from ddicoco_bench.stats.sample import Floats
 
 TRUTH_COLUMNS = ("y_true", "true_label", "ground_truth", "truth", "gt", *LABEL_COLUMNS)
@@ -26,15 +27,23 @@ def with_validation(
     """Runs are paired with their validation scores in order, and their seeds must not differ."""
     read = [_read(table, benchmark, track, options) for table in tables]
     parts = [(source.name, rows) for source, frame in read for _, rows in frame.groupby("run")]
+    stated_folds = [fold for _, rows in parts for fold in rows["fold"].unique()]
+    if len(runs) == 1 and EVERY_FOLD not in stated_folds and len(set(stated_folds)) == len(stated_folds):
+        parts = [(some(dict(parts)), pd.concat(rows for _, rows in parts))]  # One file a fold.
     pairs = list(zip(runs, parts, strict=False))
     seeds = [(run.seed, rows["seed"].iloc[0]) for run, (_, rows) in pairs]
     if len(parts) != len(runs) or any(ours and theirs and ours != theirs for ours, theirs in seeds):
         raise InputError(
             f"The predictions have {count(len(runs), 'run')}, and --validation has {len(parts)}. Each run "
-            "needs its own scores, under the same seed or in files of the same order."
+            "needs its own scores, under the same seed or in files of the same order. Files of one fold each "
+            f"need the column {HELD_OUT}."
         )
     for run, (name, rows) in pairs:
         _check_pair(run, name, rows, benchmark)
+        if plain_auc(rows["label"].to_numpy(), rows["score"].to_numpy()) < 0.5:
+            options.notes.append(
+                "The validation scores rank backwards: check which of its labels is malignant."
+            )
     return [replace(run, validation=rows) for run, (_, rows) in pairs], [source for source, _ in read]
 
 

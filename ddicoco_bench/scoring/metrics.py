@@ -32,7 +32,6 @@ class Errors:
 
     count: str
     total: str
-    of_what: str
 
 
 @dataclass(frozen=True)
@@ -93,7 +92,7 @@ SENSITIVITY = Metric(
         "more cancers",
         "fewer cancers",
         is_primary=True,
-        errors=Errors("missed", "malignant", "cancers"),
+        errors=Errors("missed", "malignant"),
     ),
 )
 SPECIFICITY = Metric(
@@ -109,7 +108,7 @@ SPECIFICITY = Metric(
         "more false alarms",
         "fewer false alarms",
         is_primary=False,
-        errors=Errors("false_alarms", "benign", "benign lesions"),
+        errors=Errors("false_alarms", "benign"),
     ),
 )
 

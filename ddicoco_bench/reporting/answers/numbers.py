@@ -32,7 +32,10 @@ def allows_text(intervals: int) -> str:
 
 
 def size_number(metric: Metric, size: float) -> str:
-    return f"{100 * size:.0f}" if metric.words.errors else f"{size:.3f}"
+    if not metric.words.errors:
+        return f"{size:.3f}"
+    points = 100 * size
+    return f"{points:.1f}" if 0 < abs(points) <= 0.5 else f"{points:.0f}"  # A bare 0 would rule a gap out.
 
 
 def size_text(metric: Metric, size: float) -> str:
