@@ -2,11 +2,12 @@
 
     python benchmarks/intervene_speed.py BENCHMARK MASKS MODEL...
 
-The model's own time is that of decoding each photograph once and scoring it seven times, unedited.
+The model's own time is that of decoding each photograph once and scoring it eleven times, unedited.
 `intervene` also reads the masks, edits, measures each edit's contrast, and works out the statistics.
 """
 
 import sys
+from itertools import batched
 
 from measuring import race
 
@@ -15,7 +16,7 @@ from ddicoco_bench.contrast.edits import VERSION_NAMES
 from ddicoco_bench.contrast.finder.finding import DECODED_SIDE
 from ddicoco_bench.models.loading import scorers_for
 from ddicoco_bench.models.pictures import Pictures
-from ddicoco_bench.models.prediction import batches, tasks_for
+from ddicoco_bench.models.prediction import tasks_for
 from ddicoco_bench.models.scorer import ModelOptions
 from ddicoco_bench.progress import map_on_cores
 
@@ -30,8 +31,8 @@ def score_unedited(task, pictures):
         return [scorer.shrink(image) for _ in VERSION_NAMES]
 
     score, rows = scorer.load(), map_on_cores(inputs_of, task.rows.tolist(), "Unedited")
-    for batch in batches((each for inputs in rows for each in inputs), BATCH):
-        score(batch)
+    for batch in batched((each for inputs in rows for each in inputs), BATCH, strict=False):
+        score(list(batch))
 
 
 def compare(folder, masks, model):

@@ -1,6 +1,7 @@
 """The docs' examples, run in order as a reader would. `<!-- needs: ... -->` marks what one requires."""
 
 import os
+import ast
 import re
 import shutil
 import subprocess
@@ -77,3 +78,12 @@ def test_links_lead_somewhere(page):
     for target, anchor in re.findall(r"\]\((?!http)([^)#]+)#?([^)]*)\)", page.read_text()):
         assert (file := page.parent / target).exists()
         assert not anchor or f"# {anchor.replace('-', ' ')}" in file.read_text().lower()
+
+
+@pytest.mark.parametrize("folder", ["benchmarks", "baselines"])
+def test_the_scripts_import_only_what_the_package_has(folder):
+    pytest.importorskip("torch")
+    for script in (ROOT / folder).glob("*.py"):
+        for node in ast.walk(ast.parse(script.read_text())):
+            if isinstance(node, ast.ImportFrom) and node.module.startswith("ddicoco_bench"):
+                exec(ast.unparse(node), {})
