@@ -136,6 +136,8 @@ def test_a_refusal_offers_an_option_that_gives_the_right_auc(cli, benchmark, tmp
         ({"melanoma": logit(P), "kind_b": -P, "kind_c": 3 * P}, "whether 'kind_b' is a class"),
         ({"mel": logit(P), "nv": -logit(P), "latency_ms": 5 + P}, "whether 'latency_ms' is a class"),
         ({"score": np.nan}, "'score' holds no number"),
+        ({"score": "tensor(0.5)"}, "its first cell is 'tensor"),
+        ({"prob_nonmelanoma": 1 - P}, "which class a high 'prob_nonmelanoma'"),
         (
             {"score": P, "split": np.where(np.arange(N) < 40, "val", "test")},
             "40 rows as training or validation",

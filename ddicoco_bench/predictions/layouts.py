@@ -101,7 +101,8 @@ class Candidates:
             headers = self.table.cells.columns
             named = [header for header in headers if SCORE_WORDS.issuperset(header_words(header))]
             if named and not any(column.header == named[0] for column in self.columns):
-                return f"{named[0]!r} holds no number and no answer"
+                cell = self.table.text(named[0]).iloc[0][:40]
+                return f"{named[0]!r} holds no number and no answer: its first cell is {cell!r}"
             return f"no column is named like 'score'; it has {some(map(repr, headers))}"
         first, column = readings[0], readings[0].columns[0]
         for other in readings[1:]:
@@ -148,5 +149,6 @@ class Candidates:
 
 
 def _may_be_for_another_class(column: Column) -> bool:
-    """As `score_0` and `prob_benign_mole` may."""
-    return (column.class_name.isdigit() and column.class_name != "1") or hints_at(column.header, "benign")
+    """As `score_0`, `prob_non_melanoma` and `prob_benign_mole` may."""
+    is_other_number = column.class_name.isdigit() and column.class_name != "1"
+    return is_other_number or column.side in ("disputed", "undecided") or hints_at(column.header, "benign")

@@ -26,7 +26,9 @@ class Reading:
 
     @property
     def names_its_class(self) -> bool:
-        return not self.split.is_by_position if self.split else self.columns[0].side is not None
+        if self.split:
+            return not self.split.is_by_position
+        return self.columns[0].side in ("malignant", "benign")
 
     @property
     def option(self) -> str:
