@@ -1,7 +1,7 @@
 """The docs' examples, run in order as a reader would. `<!-- needs: ... -->` marks what one requires."""
 
-import os
 import ast
+import os
 import re
 import shutil
 import subprocess
