@@ -151,8 +151,9 @@ def test_a_folder_with_a_manifest_wins(isic_host, demo_folder):
 def test_the_annotations_can_be_written_again_but_never_pass_for_fitzpatrick_types(isic_host, cli):
     for _ in range(2):
         cli("annotations", "--benchmark", "milk10k", "--out", "table.csv")
-    with pytest.raises(InputError, match="skin_tone is not 1 to 6"):
-        load_benchmark(pd.read_csv("table.csv"))
+    again = load_benchmark(pd.read_csv("table.csv"))
+    assert again.table["skin_tone"].tolist() == load_benchmark("milk10k").table["skin_tone"].tolist()
+    assert set(again.table["skin_tone"]) == {"0-2", "3", "4-5"}
 
 
 def test_the_shipped_split_never_changes_and_keeps_near_duplicates_together():
