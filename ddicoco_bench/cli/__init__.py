@@ -1,5 +1,7 @@
 """The `ddicoco-bench` command. Each subcommand imports its work only when it runs."""
 
+import atexit
+import gc
 from collections import Counter
 from importlib import import_module
 from typing import Any
@@ -73,3 +75,5 @@ def _refuse_repeats(command: click.Command, ctx: click.Context, arguments: list[
 @click.version_option(package_name="ddicoco-bench")
 def main() -> None:
     """Learn whether a skin-cancer classifier fails on low-contrast lesions or dark skin."""
+    # Collecting the libraries' objects as the process ends would take a fifth of a quick command's time.
+    atexit.register(gc.freeze)

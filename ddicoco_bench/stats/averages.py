@@ -29,13 +29,10 @@ class PlainAverage:
         self.patient_count = len(rows)
         self._gained_shares: Floats | float = (images * max(images - 1, 1)) ** -0.5
         concentration = 1 / images
-        if (
-            patients is not rows
-            and len(rows)
-            and not (starts := np.append(True, patients[1:] != patients[:-1])).all()
-        ):
-            self.patient_count = int(np.count_nonzero(starts))
-            sizes = np.diff(np.flatnonzero(starts), append=len(rows))
+        if patients is not rows and np.count_nonzero(is_repeat := patients[1:] == patients[:-1]):
+            edges = np.concatenate(([True], ~is_repeat, [True])).nonzero()[0]
+            sizes = edges[1:] - edges[:-1]
+            self.patient_count = len(sizes)
             concentration = int(sizes @ sizes) / images**2
             self._gained_shares = (_gain(sizes / images, concentration) / images).repeat(sizes)
         self.is_measurable = self.patient_count > 1
