@@ -161,15 +161,22 @@ def run_on_images(
     if place.device.type == "cpu":
         batch_size = min(batch_size, max(CPU_PART_SIZE, torch.get_num_threads()))
 
-    def outputs(share: NDArray[np.intp]) -> list[Tensor]:
-        batches = [share[start : start + batch_size] for start in range(0, len(share), batch_size)]
+    def outputs(share: NDArray[np.intp]) -> Tensor | None:
+        starts = range(0, len(share), batch_size)
+        batches = [share[start : start + batch_size] for start in starts]
         images = progress(
             read_batches(cache, batches, place.device),
             len(batches),
             "Scoring",
             hidden=not place.is_main_process,
         )
-        return [forward(batch).cpu() for batch in images]
+        # One block for all. Small ones kept between the batches' large ones would fragment the heap.
+        block = None
+        for start, batch in zip(starts, images, strict=True):
+            own = forward(batch).cpu()
+            block = own.new_empty(len(share), own.shape[1]) if block is None else block
+            block[start : start + len(own)] = own
+        return block
 
-    parts = [part for own in over_processes(outputs, rows) for part in own]
-    return torch.cat(parts) if parts else torch.empty(0, 2)
+    blocks = [block for block in over_processes(outputs, rows) if block is not None]
+    return torch.cat(blocks) if blocks else torch.empty(0, 2)
