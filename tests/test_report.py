@@ -158,9 +158,13 @@ def test_the_method_says_only_what_was_done(demo, tmp_path):
 
 
 @pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs pdflatex")
-def test_latex_compiles_and_fits_the_page(reports, tmp_path):
+def test_latex_compiles_and_fits_the_page(reports, demo, tmp_path):
     files = [*reports.glob("score/*.tex"), *reports.glob("compare/*.tex"), *reports.glob("table/*.tex")]
     body = "".join(file.read_text() + "\\clearpage\n" for file in files)
+    names = ["0-basic_prompt_DDI_predictions", "EfficientNetV2SmallFinetuned"]
+    models = {name: drawn_scores(demo, seed) for seed, name in enumerate(names)}
+    columns = [f"auc/skin_tone_{tone}" for tone in ("I-II", "III-IV", "V-VI")]
+    body += table(models, benchmark=demo, columns=columns).to_latex()
     (tmp_path / "paper.tex").write_text(
         rf"\documentclass{{article}}\usepackage{{booktabs}}\begin{{document}}{body}\end{{document}}"
     )

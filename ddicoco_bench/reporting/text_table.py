@@ -13,7 +13,7 @@ from ddicoco_bench.stats.values import Interval
 
 MIN_NAME_WIDTH, NARROW = 16, 6
 INTERVALS_ACROSS = 4  # With the names, this many fit the text width of LaTeX's article class.
-LATEX_LINE = 78  # In characters.
+LATEX_LINE, LATEX_WORD = 78, 16  # In characters.
 _LATEX = str.maketrans(
     {
         **{sign: f"\\{sign}" for sign in "&%$#_{}"},
@@ -177,13 +177,23 @@ def _tabular(table: TextTable) -> str:
         return joined([_latex(cell.value), *(rf"{{\scriptsize {_latex(part)}}}" for part in small)])
 
     header = [_latex(table.title), *(joined(list(map(_latex, textwrap.wrap(t, 14)))) for t in table.header)]
-    ragged = r"\raggedright " if is_wide else ""
-    rows = [[ragged + _latex(name), *map(number, cells)] for name, cells in table.body]
+    name_cell = _in_narrow_column if is_wide else _latex
+    rows = [[name_cell(name), *map(number, cells)] for name, cells in table.body]
     first, *others = (" & ".join(row) + r" \\" for row in [header, *rows])
     body = ("\n\\addlinespace[2pt]\n" if is_wide else "\n").join(others)
     names = r"p{0.2\linewidth}" if is_wide else "l"
     opening = rf"\begin{{tabular}}{{@{{}}{names}{'r' * len(table.header)}@{{}}}}"
     return "\n".join([opening, r"\toprule", first, r"\midrule", body, r"\bottomrule", r"\end{tabular}"])
+
+
+def _in_narrow_column(name: str) -> str:
+    """A long word, such as a file's name, may break after an underscore, or else anywhere."""
+
+    def breakable(word: str) -> str:
+        pieces = re.findall(r"[^_]{1,12}_?|_", word) if len(word) > LATEX_WORD else [word]
+        return r"\allowbreak{}".join(map(_latex, pieces))
+
+    return r"\raggedright " + " ".join(map(breakable, name.split(" ")))
 
 
 def _latex(text: str) -> str:
