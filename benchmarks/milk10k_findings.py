@@ -63,7 +63,8 @@ def fading_values():
         if control := effect["plan"]["control"]:
             agree = "yes" if AUC.key in effect["borne_out"] else "no"
             beside_control = (auc_change(stored["edits"][control]), agree)
-        rows.append((words, auc_change(effect), *beside_control, round(effect["newly_missed_count"])))
+        errors = (round(effect["missed"]), round(effect["false_alarms"]))
+        rows.append((words, auc_change(effect), *beside_control, *errors))
     return {"faded": stored["unedited"]["groups"]["all"], "fading": rows}
 
 
