@@ -118,6 +118,8 @@ def test_a_shift_is_told_in_both_directions(run):
     assert (
         f"false alarms from {before.false_alarms:.0f} to {after.false_alarms:.0f}" in result.answers[1].body
     )
+    assert after.specificity_change.is_shown
+    assert "false alarms is beyond chance" in result.answers[1].evidence[-1]
 
 
 def test_no_file_is_named_in_a_result(run, tmp_path):

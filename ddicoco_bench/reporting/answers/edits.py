@@ -92,8 +92,12 @@ def _finding(result: Effects, edit: EditEffect) -> str:
         ranking = f"gives {change} in AUC"
     missed = f"from {amount(before.missed)} to {amount(edit.missed)} of {before.malignant:,}"
     alarms = f"from {amount(before.false_alarms)} to {amount(edit.false_alarms)} of {before.benign:,}"
-    text = f"{edit.plan.told} takes missed cancers {missed}, and false alarms {alarms}. It {ranking}."
-    if doubted := [m.words.topic for m in CONCERNS if edit.change_in(m).is_shown and not _stands(edit, m)]:
+    text = f"{edit.plan.told} takes missed cancers {missed}, and false alarms {alarms}."
+    shown = [metric for metric in CONCERNS if edit.change_in(metric).is_shown]
+    if errors := [metric.words.topic for metric in shown if metric.words.errors]:
+        text += f" The change in {either(errors, 'and')} is beyond chance."
+    text += f" It {ranking}."
+    if doubted := [metric.words.topic for metric in shown if not _stands(edit, metric)]:
         text += f" Its control does not bear out the change in {either(doubted)}, which may come from seams."
     return text
 

@@ -90,19 +90,13 @@ def _no_difference(metric: Metric, pairs: Sequence[Pair]) -> str:
     topic, changes = metric.words.topic, [pair.change(metric) for pair in pairs]
     if all(change.p is None for change in changes):
         return sentence(f"{topic} cannot be compared ({changes[0].reason}).")
-    if not (
-        own := [
-            pair
-            for pair, change in zip(pairs, changes, strict=True)
-            if change.p is not None and not change.is_shown
-        ]
-    ):
+    own = [pair for pair in pairs if pair.change(metric).p is not None and not pair.direction(metric)]
+    if not own:
         return ""
+    whose = "" if len(own) == len(pairs) else f" for {names_text([pair.name for pair in own])}"
     targets = {model.model.fitted_for for pair in own for model in (pair.result, pair.reference)}
     if len(targets) == 1 and own[0].result.model.is_flattered(metric):
-        whose = "" if len(own) == len(pairs) else f" for {names_text([pair.name for pair in own])}"
         return sentence(f"{topic} are alike by design{whose}: {_levels(metric, own)}.")
-    whose = "" if len(own) == len(pairs) else f" for {names_text([pair.name for pair in own])}"
     widest = max(
         abs(limit or 0) for pair in own for limit in (pair.change(metric).low, pair.change(metric).high)
     )
