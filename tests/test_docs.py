@@ -51,6 +51,7 @@ def test_examples_run(page, tmp_path):
             command, cwd=tmp_path, env=environment, capture_output=True, text=True, check=False
         )
         assert done.returncode == 0, done.stderr
+        assert "leaked" not in done.stderr
 
 
 def test_the_onnx_example_runs(cli, small, tmp_path, monkeypatch):

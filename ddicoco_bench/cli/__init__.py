@@ -2,6 +2,7 @@
 
 import atexit
 import gc
+import sys
 from collections import Counter
 from importlib import import_module
 from typing import Any
@@ -75,5 +76,10 @@ def _refuse_repeats(command: click.Command, ctx: click.Context, arguments: list[
 @click.version_option(package_name="ddicoco-bench")
 def main() -> None:
     """Learn whether a skin-cancer classifier fails on low-contrast lesions or dark skin."""
-    # Collecting the libraries' objects as the process ends would take a fifth of a quick command's time.
-    atexit.register(gc.freeze)
+    atexit.register(_skip_last_collection)
+
+
+def _skip_last_collection() -> None:
+    """It would take a fifth of a quick command's time. With torch, skipping it prints warnings of leaks."""
+    if "torch" not in sys.modules:
+        gc.freeze()
