@@ -63,7 +63,7 @@ def test_a_model_that_reads_the_lesions_darkness_loses_auc(run, tmp_path):
         words in verdict
         for words in (
             "three quarters takes missed cancers",
-            "It lowers the AUC",
+            "The edit lowers the AUC",
             "not dark skin",
             "the mask is missing: 1",
         )

@@ -96,7 +96,7 @@ def _finding(result: Effects, edit: EditEffect) -> str:
     shown = [metric for metric in CONCERNS if edit.change_in(metric).is_shown]
     if errors := [metric.words.topic for metric in shown if metric.words.errors]:
         text += f" The change in {either(errors, 'and')} is beyond chance."
-    text += f" It {ranking}."
+    text += f" The edit {ranking}."
     if doubted := [metric.words.topic for metric in shown if not _stands(edit, metric)]:
         text += f" Its control does not bear out the change in {either(doubted)}, which may come from seams."
     return text
