@@ -7,12 +7,15 @@ import time
 import numpy as np
 import pandas as pd
 import pytest
+import tomli_w
 from drawing import COMMAND, write_benchmark
 from PIL import Image
 from sklearn.utils.class_weight import compute_class_weight
 from tiny_runs import TINY, arguments, run_on_two_processes
 
 torch = pytest.importorskip("torch", reason="needs the train extra")
+
+from timm.models import ResNet
 
 from ddicoco_bench import InputError, load_benchmark, predict, score
 from ddicoco_bench.files.images import list_files
@@ -139,6 +142,21 @@ def test_an_earlier_recipe_and_run_go_on_as_they_were(cli, small, isic, tmp_path
     cli(*command, "--model", out / "run.json", "--fold", "0")
     assert (out / "finetune" / "predictions.csv").read_text() == unbroken
     assert "Cannot read" in cli(*command, "--model", tmp_path / "run.json", status=1).stderr
+
+
+def test_only_the_test_images_are_scored_in_four_flips(cli, small, tmp_path, monkeypatch):
+    seen, forward = [], ResNet.forward
+    monkeypatch.setattr(ResNet, "forward", lambda *given: seen.append(len(given[1])) or forward(*given))
+    fields = load_recipe("test_resnet", epochs=1).model_dump(exclude_none=True)
+
+    def images_run(test_flips):
+        recipe = tmp_path / f"{test_flips}.toml"
+        recipe.write_text(tomli_w.dumps(fields | {"schema": 3, "test_flips": test_flips}))
+        seen.clear()
+        cli(*arguments(small, recipe.with_suffix(""), "--model", recipe, "--init", "imagenet", "--fold", "0"))
+        return sum(seen)
+
+    assert images_run(True) - images_run(False) == 3 * (small.table["fold"] == 0).sum()
 
 
 def test_test_labels_do_not_reach_training(cli, small, tmp_path):

@@ -45,12 +45,13 @@ class Classifier(nn.Module):
         self.bf16, self.test_flips = bf16, test_flips
         self.to(memory_format=torch.channels_last)
 
-    def forward(self, images: Tensor) -> Tensor:
-        return self.head(self.features(images))
+    def forward(self, images: Tensor, is_test: bool = True) -> Tensor:
+        return self.head(self.features(images, is_test))
 
-    def features(self, images: Tensor) -> Tensor:
+    def features(self, images: Tensor, is_test: bool = True) -> Tensor:
+        """Only a test is worth four times the work, for the mean over an image's flips."""
         images = (images - self.mean) / self.std
-        flips = FLIPS if self.test_flips and not self.training else FLIPS[:1]
+        flips = FLIPS if self.test_flips and is_test else FLIPS[:1]
         with torch.autocast(images.device.type, torch.bfloat16, enabled=self.bf16):
             views = (images.flip(axes) if axes else images for axes in flips)
             each = [self.backbone(view.contiguous(memory_format=torch.channels_last)) for view in views]

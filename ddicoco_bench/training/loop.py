@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 import torch
@@ -124,7 +125,7 @@ class Trainer:
                 group["lr"] = schedule.learning_rate * rate * group["boost"]
             torch.compiler.cudagraph_mark_step_begin()
             for part in parts:
-                logits = forward(augment(batch[part], changes[step, part]))
+                logits = forward(augment(batch[part], changes[step, part]), is_test=False)
                 loss = (
                     functional.cross_entropy(logits, labels[step, part], reduction="none")
                     @ weights[step, part]
@@ -148,8 +149,9 @@ class Trainer:
         size = max(CPU_PART_SIZE, torch.get_num_threads())
         return [slice(start, start + size) for start in range(0, count, size)]
 
-    def score(self, cache: ImageCache, rows: NDArray[np.intp]) -> NDArray[np.float64]:
-        return chances_of(run_on_images(self.model.eval(), cache, rows, self.recipe.batch_size))
+    def score(self, cache: ImageCache, rows: NDArray[np.intp], is_test: bool = True) -> NDArray[np.float64]:
+        forward = partial(self.model.eval(), is_test=is_test)
+        return chances_of(run_on_images(forward, cache, rows, self.recipe.batch_size))
 
 
 @torch.no_grad()

@@ -71,7 +71,7 @@ def train_stage(trainer: Trainer, stage: Stage, initial: Weights) -> None:
     for epoch in range(len(log), stage.schedule.epochs):
         start, title = time.perf_counter(), f"{stage.folder.name}, epoch {epoch + 1}/{stage.schedule.epochs}"
         loss = trainer.train_epoch(optimizer, train, stage.schedule, epoch, stage.seed, title)
-        auc = plain_auc(held.labels == 1, trainer.score(held.cache, held.rows))
+        auc = plain_auc(held.labels == 1, trainer.score(held.cache, held.rows, is_test=False))
         seconds = round(time.perf_counter() - start, 1)
         log.append({"epoch": epoch + 1, "loss": loss, "validation_auc": auc, "seconds": seconds})
         if accelerator.is_main_process:
