@@ -3,6 +3,7 @@
 import ast
 import os
 import re
+import shlex
 import shutil
 import subprocess
 import sys
@@ -17,6 +18,7 @@ from ddicoco_bench import score
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 BLOCK = re.compile(r"(?:<!-- (?:needs|file): ([^\n]*) -->\n)?```(sh|python|text)\n(.*?)```", re.DOTALL)
+SHELL_SIGNS = set("<>|&;$*?()`")
 REAL_FILE = DATA / "predictions" / "be-fair" / "0-basic_prompt_DDI_predictions.csv"
 AVAILABLE = {"": True, "workbook": DATA.is_dir(), "torch": bool(find_spec("torch"))}
 AVAILABLE["PAD-UFES-20"] = AVAILABLE["workbook"] and AVAILABLE["torch"]
@@ -30,8 +32,18 @@ def examples(page):
     ]
 
 
+def commands_in(code):
+    """Each line's arguments, to run in this process: a new one takes seconds to import torch."""
+    for line in code.replace("\\\n", " ").splitlines():
+        assert not SHELL_SIGNS & set(re.sub(r"'[^']*'", "", line)), f"A shell would act on {line}"
+        program, *arguments = shlex.split(line, comments=True)
+        assert program == "ddicoco-bench"
+        yield arguments
+
+
 @pytest.mark.parametrize("page", [page for page in PAGES if examples(page)], ids=lambda page: page.name)
-def test_examples_run(page, tmp_path):
+def test_examples_run(page, cli, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
     if DATA.is_dir():
         fill_cache()
         shutil.copyfile(REAL_FILE, tmp_path / "predictions.csv")
@@ -39,19 +51,20 @@ def test_examples_run(page, tmp_path):
         shutil.copyfile(DATA / "pad-ufes-20-metadata.csv", pad.parent / "metadata.csv")
         for image in sorted((DATA / "pad-ufes-20" / "images").iterdir())[::16]:
             (pad / image.name).symlink_to(image)
-    path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
-    environment = os.environ | {"PATH": path, "HF_DATASETS_CACHE": str(tmp_path / "hub-cache")}
+    environment = os.environ | {"HF_DATASETS_CACHE": str(tmp_path / "hub-cache")}
     for kind, code in examples(page):
         # Training is cut short, on a tiny network with random weights.
         code = re.sub(r"--image-size \d+", "", code).replace("--epochs 2", "--epochs 1")
         code = re.sub(r"--model (resnet18|convnext\S+)", "--model test_resnet", code)
         code = re.sub(r"(ddicoco-bench baseline (.*\\\n)*.*)", r"\1 --image-size 32 --random-weights", code)
-        command = ["bash", "-ec", code] if kind == "sh" else [sys.executable, "-c", code]
-        done = subprocess.run(
-            command, cwd=tmp_path, env=environment, capture_output=True, text=True, check=False
-        )
-        assert done.returncode == 0, done.stderr
-        assert "leaked" not in done.stderr
+        if kind == "python":
+            done = subprocess.run(
+                [sys.executable, "-c", code], env=environment, capture_output=True, text=True, check=False
+            )
+            assert done.returncode == 0, done.stderr
+        else:
+            for arguments in commands_in(code):
+                cli(*arguments)
 
 
 def test_the_onnx_example_runs(cli, small, tmp_path, monkeypatch):

@@ -132,10 +132,10 @@ def test_the_page_opens_with_its_answers_and_explains_its_terms(browser, reports
 
 
 def test_an_export_leaves_nothing_of_the_last_but_what_the_user_changed(demo, scores, tmp_path):
-    write_report(score(scores, benchmark=demo, by="polarity"), None, export=tmp_path)
+    write_report(table({"A": scores}, benchmark=demo, by="delta_e:10,20"), None, export=tmp_path)
     kept, *stale = sorted(tmp_path.glob("by_*"))
     kept.write_text("My own notes")
-    write_report(score(scores, benchmark=demo), None, export=tmp_path)
+    write_report(table({"A": scores}, benchmark=demo), None, export=tmp_path)
     assert stale
     assert list(tmp_path.glob("by_*")) == [kept]
 

@@ -81,7 +81,10 @@ def test_fine_tuning_keeps_learned_statistics_but_not_random_ones(cli, small, is
     def weights(run, model):
         return load_checkpoint(tmp_path / run / "models" / model / "model.safetensors")[0]
 
-    options = ["--model", "effnetv2", "--epochs", "1", "--fold", "0"]
+    recipe = tmp_path / "tiny.toml"
+    fields = load_recipe("effnetv2").model_dump(exclude_none=True)
+    recipe.write_text(tomli_w.dumps(fields | {"schema": 3, "timm_name": "test_efficientnet"}))
+    options = ["--model", recipe, "--epochs", "1", "--fold", "0"]
     cli(*arguments(small, tmp_path / "chain", "--isic", isic, "--seeds", "1", *options))
     cli(*arguments(small, tmp_path / "random", "--init", "imagenet", *options))
     before, after = weights("chain", "isic0"), weights("chain", "fold0")
@@ -170,28 +173,19 @@ def test_test_labels_do_not_reach_training(cli, small, tmp_path):
     assert len({(tmp_path / name / "finetune" / "predictions.csv").read_text() for name in "ab"}) == 1
 
 
-def test_a_killed_run_ends_as_an_unbroken_one(small, tmp_path):
-    def command(name):
-        return [
-            *COMMAND,
-            *arguments(small, tmp_path / name, "--init", "imagenet", "--fold", "0", "--epochs", "25"),
-        ]
-
-    subprocess.run(command("whole"), check=True, capture_output=True)
-    with subprocess.Popen(command("broken"), stderr=subprocess.DEVNULL) as victim:
-        while (
-            victim.poll() is None
-            and not (tmp_path / "broken" / "models" / "fold0" / "resume.safetensors").exists()
-        ):
+def test_a_killed_run_ends_as_an_unbroken_one(cli, small, tmp_path):
+    whole, broken = tmp_path / "whole", tmp_path / "broken"
+    options = ["--init", "imagenet", "--fold", "0", "--epochs", "12"]
+    command = [*COMMAND, *arguments(small, broken, *options)]
+    with subprocess.Popen(command, stderr=subprocess.DEVNULL) as victim:
+        while victim.poll() is None and not (broken / "models" / "fold0" / "resume.safetensors").exists():
             time.sleep(0.005)
         victim.kill()
-    assert (
-        b"resuming after epoch" in subprocess.run(command("broken"), check=True, capture_output=True).stderr
-    )
-    assert (
-        len({(tmp_path / name / "finetune" / "predictions.csv").read_text() for name in ("whole", "broken")})
-        == 1
-    )
+    messages = subprocess.run(command, check=True, capture_output=True, text=True).stderr
+    assert "resuming after epoch" in messages
+    assert "leaked" not in messages
+    cli(*arguments(small, whole, *options))
+    assert len({(run / "finetune" / "predictions.csv").read_text() for run in (whole, broken)}) == 1
 
 
 def test_two_processes_predict_each_image_once(small, isic, tmp_path):
