@@ -123,7 +123,8 @@ class Trainer:
             rate = min(done / WARMUP_SHARE, 1) * (1 + math.cos(math.pi * done)) / 2
             for group in optimizer.param_groups:
                 group["lr"] = schedule.learning_rate * rate * group["boost"]
-            torch.compiler.cudagraph_mark_step_begin()
+            if schedule in self._compiled:  # The first call imports the compiler, which takes seconds.
+                torch.compiler.cudagraph_mark_step_begin()
             for part in parts:
                 logits = forward(augment(batch[part], changes[step, part]), is_test=False)
                 loss = (
