@@ -8,6 +8,7 @@ from sklearn.metrics import log_loss
 from sklearn.model_selection import PredefinedSplit, cross_val_predict
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
+from threadpoolctl import threadpool_limits
 
 from ddicoco_bench.benchmark.folds import assign_folds
 from ddicoco_bench.benchmark.table import Benchmark
@@ -31,6 +32,8 @@ def held_out_predictions(benchmark: Benchmark, features: ArrayLike) -> pd.DataFr
     return prediction_rows(benchmark.table, chances[:, 1].round(6), 0, "finetune")
 
 
+# NumPy, SciPy and scikit-learn each keep threads waiting, which makes these small fits three times slower.
+@threadpool_limits.wrap(limits=1)
 def fit_probe(
     features: NDArray, labels: NDArray[np.int64], patients: pd.Series, groups: NDArray[np.intp] | None = None
 ) -> tuple[NDArray, float]:
