@@ -1,5 +1,6 @@
 PYTHON ?= python3
 BIN := .venv/bin
+INSTALL ?= $(BIN)/pip install --quiet
 
 .PHONY: demo test lint
 
@@ -19,9 +20,9 @@ $(BIN)/pip:
 	$(PYTHON) -m venv .venv
 
 .venv/installed: pyproject.toml | $(BIN)/pip
-	$(BIN)/pip install --quiet -e .
+	$(INSTALL) -e .
 	touch $@
 
 .venv/installed-dev: pyproject.toml | $(BIN)/pip
-	$(BIN)/pip install --quiet -e ".[dev,train]"
+	$(INSTALL) -e ".[dev,train]"
 	touch $@ .venv/installed
