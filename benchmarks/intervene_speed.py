@@ -15,6 +15,7 @@ from ddicoco_bench import intervene, load_benchmark
 from ddicoco_bench.contrast.edits import VERSION_NAMES
 from ddicoco_bench.contrast.finder.finding import DECODED_SIDE
 from ddicoco_bench.models.loading import scorers_for
+from ddicoco_bench.models.memory import freed_memory_kept
 from ddicoco_bench.models.pictures import Pictures
 from ddicoco_bench.models.prediction import tasks_for
 from ddicoco_bench.models.scorer import ModelOptions
@@ -23,6 +24,7 @@ from ddicoco_bench.progress import map_on_cores
 BATCH, ROUNDS = 32, 3
 
 
+@freed_memory_kept()
 def score_unedited(task, pictures):
     scorer = task.scorer
 

@@ -1,6 +1,5 @@
 """What this machine does fastest."""
 
-import ctypes
 import os
 import platform
 import shutil
@@ -13,6 +12,7 @@ from accelerate.utils import gather_object
 from numpy.typing import NDArray
 
 from ddicoco_bench.devices import uses_cpu
+from ddicoco_bench.models.memory import keep_freed_memory
 
 
 def processes() -> PartialState:
@@ -23,12 +23,8 @@ def processes() -> PartialState:
 def start_training() -> Accelerator:
     # The model sets its own precision, so that its head stays in fp32.
     accelerator = Accelerator(cpu=processes().device.type == "cpu", mixed_precision="no", dynamo_backend="no")
-    if accelerator.device.type == "cpu" and platform.libc_ver()[0] == "glibc":
-        # glibc returns each large tensor to the kernel when it is freed, so every step would fault
-        # gigabytes back in. Setting M_MMAP_MAX and M_TRIM_THRESHOLD keeps them for the next step.
-        libc = ctypes.CDLL(None)
-        libc.mallopt(-4, 0)
-        libc.mallopt(-1, -1)
+    if accelerator.device.type == "cpu":
+        keep_freed_memory()
     return accelerator
 
 

@@ -14,6 +14,7 @@ from ddicoco_bench.errors import InputError, count, some
 from ddicoco_bench.files.ids import match_ids
 from ddicoco_bench.files.text import TEXT
 from ddicoco_bench.models.journal import AnswerJournal, forget
+from ddicoco_bench.models.memory import freed_memory_kept
 from ddicoco_bench.models.outputs import Answer
 from ddicoco_bench.models.pictures import Pictures
 from ddicoco_bench.models.scorer import ModelOptions, Scorer
@@ -68,6 +69,7 @@ def tasks_for(scorers: list[Scorer], benchmark: Benchmark, pictures: Pictures) -
     return tasks
 
 
+@freed_memory_kept()
 def predict_tasks(
     tasks: list[Task], pictures: Pictures, options: ModelOptions, *, shared: bool
 ) -> pd.DataFrame:

@@ -12,6 +12,7 @@ from ddicoco_bench.contrast.finder.finding import DECODED_SIDE
 from ddicoco_bench.contrast.lesion_masks import LesionMasks
 from ddicoco_bench.errors import InputError
 from ddicoco_bench.models.journal import AnswerJournal, forget
+from ddicoco_bench.models.memory import freed_memory_kept
 from ddicoco_bench.models.outputs import Answer
 from ddicoco_bench.models.pictures import Pictures
 from ddicoco_bench.models.prediction import Task
@@ -29,6 +30,7 @@ def versions_of(row: int, pictures: Pictures, masks: LesionMasks, least_side: in
         return str(error).partition(":")[0]  # What follows the colon may name a patient's file.
 
 
+@freed_memory_kept()
 def respond(
     tasks: Sequence[Task], pictures: Pictures, masks: LesionMasks, options: ModelOptions
 ) -> Responses:
