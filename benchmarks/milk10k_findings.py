@@ -3,7 +3,7 @@
     python benchmarks/milk10k_findings.py
 
 An entry holds no edited images, so the fading result is read from `milk10k_fading.json`. That is the output
-of `intervene --json`, whose command is in docs/milk10k.md.
+of `milk10k_fading.py`.
 """
 
 import json
@@ -21,7 +21,7 @@ from ddicoco_bench.scoring.metrics import AUC, SENSITIVITY, SPECIFICITY
 
 HERE, ROOT = Path(__file__).parent, Path(__file__).parents[1]
 PAGE, FIGURE = "docs/milk10k-findings.md", "docs/milk10k-findings.svg"
-PLAIN, BALANCED, FADED = "convnext-t-probe", "convnext-t-probe-balanced", "convnext-t-probe"
+PLAIN, BALANCED, FADED = "convnext-t-probe", "convnext-t-probe-balanced", "convnext-t-fine-tuned"
 COLOURS = "milk10k-colours-logistic-regression"
 TONES = {f"contrast|skin_tone={tone}": tone for tone in ("4-5", "3", "0-2")}
 PANELS = {"contrast": "All images", "contrast|equal_mix": "At equal diagnosis mix"}
@@ -32,6 +32,7 @@ EDITS = {
     "sham": "Faded by half, then restored (the sham)",
     "darken": "The whole photograph darkened",
 }
+OUTCOMES = {AUC: "AUC", SENSITIVITY: "missed cancers", SPECIFICITY: "false alarms"}
 CAPTION = (
     "The contrast gap in AUC on MILK10k, with 95% intervals. Right of zero, low contrast is ranked worse."
 )
@@ -61,8 +62,8 @@ def fading_values():
         effect = stored["edits"][key]
         beside_control = ("", "")
         if control := effect["plan"]["control"]:
-            agree = "yes" if AUC.key in effect["borne_out"] else "no"
-            beside_control = (auc_change(stored["edits"][control]), agree)
+            agreed = [name for metric, name in OUTCOMES.items() if metric.key in effect["borne_out"]]
+            beside_control = (auc_change(stored["edits"][control]), ", ".join(agreed) or "nothing")
         errors = (round(effect["missed"]), round(effect["false_alarms"]))
         rows.append((words, auc_change(effect), *beside_control, *errors))
     return {"faded": stored["unedited"]["groups"]["all"], "fading": rows}
