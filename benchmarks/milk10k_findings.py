@@ -66,7 +66,16 @@ def fading_values():
             beside_control = (auc_change(stored["edits"][control]), ", ".join(agreed) or "nothing")
         errors = (round(effect["missed"]), round(effect["false_alarms"]))
         rows.append((words, auc_change(effect), *beside_control, *errors))
-    return {"faded": stored["unedited"]["groups"]["all"], "fading": rows}
+    fades = [effect for key, effect in stored["edits"].items() if key.startswith("fade=")]
+    borne_out = {
+        name: sum(metric.key in fade["borne_out"] for fade in fades) for metric, name in OUTCOMES.items()
+    }
+    return {
+        "faded": stored["unedited"]["groups"]["all"],
+        "fading": rows,
+        "strengths": len(fades),
+        "borne_out": borne_out,
+    }
 
 
 def balancing_rows(plain, balanced):
