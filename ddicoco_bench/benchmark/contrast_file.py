@@ -97,15 +97,17 @@ class MeasuredContrast:
     """A contrast table that has been read, and is not yet joined to a benchmark."""
 
     def __init__(self, source: TableSource) -> None:
-        self._file = read_table(source, [*ID_COLUMNS, "contrast", "contrast_group"])
-        self._values, self._measure = read_contrast(self._file)
+        file = read_table(source, [*ID_COLUMNS, "contrast", "contrast_group"])
+        self._values, self._measure = read_contrast(file)
+        # `contrast` never sees a manifest, so it names each image for its file.
+        self._names_files = file.find("formula") is not None and file.find("label") is None
+        # Faults may yet quote the ids. The other cells would only take memory.
+        self._file = replace(file, cells=file.cells[[file.require(*ID_COLUMNS)]])
 
     def attach_to(self, table: pd.DataFrame) -> ContrastMeasure:
         """Add its columns to a benchmark table. Images that it lacks get no contrast group."""
         file, id_column = self._file, self._file.require(*ID_COLUMNS)
-        # `contrast` never sees a manifest, so it names each image for its file.
-        is_measured = file.find("formula") is not None and file.find("label") is None
-        rows = find_rows(table, self._values["image_id"], are_files=is_measured)
+        rows = find_rows(table, self._values["image_id"], are_files=self._names_files)
         file.flag(rows < 0, "an id that is not in the manifest", id_column)
         file.flag((np.bincount(rows + 1)[rows + 1] > 1) & (rows >= 0), "a repeated id", id_column)
         file.raise_faults()

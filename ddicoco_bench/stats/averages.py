@@ -5,7 +5,7 @@ For the mean m = sum(s_i x_i) with shares s, image i's influence is
     s_i (x_i - mean of i's stratum) * gain_i
 
 A patient's influence is the sum over their images, and the variance of m is the sum of the patients'
-squared influences. The gain makes that sum unbiased.
+squared influences. The gain makes that sum unbiased. Only the patients' influences are kept.
 
 In both kinds of average, `working_variance` is the mean's variance if images were independent and of
 variance 1, and `variance_noise` is one over the degrees of freedom of the estimated variance.
@@ -17,30 +17,45 @@ import pandas as pd
 from ddicoco_bench.stats.sample import Floats, Rows, Sample
 
 
+class Patients:
+    """The patients of some images, which come in the order of their patients."""
+
+    def __init__(self, sample: Sample, rows: Rows) -> None:
+        self.numbers = rows  # Each patient once.
+        self.sizes: Rows | None = None  # None if each has one image.
+        if not sample.is_independent and len(rows):
+            of_images = sample.patients.take(rows)
+            edges = np.concatenate(([True], of_images[1:] != of_images[:-1], [True])).nonzero()[0]
+            self._starts, self.sizes = edges[:-1], edges[1:] - edges[:-1]
+            self.numbers = of_images.take(self._starts)
+
+    def totals(self, of_images: Floats) -> Floats:
+        return of_images if self.sizes is None else np.add.reduceat(of_images, self._starts)
+
+
 class PlainAverage:
     """Images count equally, in one stratum. `WeightedAverage` gives the same, and is slower."""
 
     shares = None
 
-    def __init__(self, rows: Rows, patients: Rows) -> None:
-        """`patients` is `rows` itself where every image is a patient of its own."""
+    def __init__(self, sample: Sample, rows: Rows) -> None:
         images = max(len(rows), 1)
-        self.rows, self.patients, self.working_variance = rows, patients, 1 / images
-        self.patient_count = len(rows)
+        self.rows, self.patients, self.working_variance = rows, Patients(sample, rows), 1 / images
+        self.patient_count = len(self.patients.numbers)
         self._gained_shares: Floats | float = (images * max(images - 1, 1)) ** -0.5
         concentration = 1 / images
-        if patients is not rows and np.count_nonzero(is_repeat := patients[1:] == patients[:-1]):
-            edges = np.concatenate(([True], ~is_repeat, [True])).nonzero()[0]
-            sizes = edges[1:] - edges[:-1]
-            self.patient_count = len(sizes)
+        if (sizes := self.patients.sizes) is not None and self.patient_count < images:
             concentration = int(sizes @ sizes) / images**2
-            self._gained_shares = (_gain(sizes / images, concentration) / images).repeat(sizes)
+            self._gained_shares = _gain(sizes / images, concentration) / images
         self.is_measurable = self.patient_count > 1
         self.variance_noise = concentration * (1 + 1 / max(self.patient_count - 1, 1))
 
+    def patient_shares(self) -> Floats:
+        return self.patients.totals(np.full(len(self.rows), 1 / len(self.rows)))
+
     def mean_and_influence(self, values: Floats) -> tuple[float, Floats]:
         mean = float(np.add.reduce(values)) / len(values)
-        influence = values - mean
+        influence = self.patients.totals(values - mean)
         influence *= self._gained_shares
         return mean, influence
 
@@ -48,16 +63,17 @@ class PlainAverage:
 class WeightedAverage:
     """Images have their own shares, and lie in strata whose shares are fixed."""
 
-    def __init__(self, rows: Rows, patients: Rows, shares: Floats, strata: Rows) -> None:
-        self.rows, self.patients, self.shares, self._strata = rows, patients, shares, strata
-        self.patient_count = min(len(rows), 1) + int(np.count_nonzero(patients[1:] != patients[:-1]))
-        self._within_stratum = shares / np.bincount(strata, shares)[strata]
+    def __init__(self, sample: Sample, rows: Rows, shares: Floats, strata: Rows) -> None:
+        self.rows, self.patients, self.shares, self._strata = rows, Patients(sample, rows), shares, strata
+        self.patient_count = len(self.patients.numbers)
+        stratum_shares = np.bincount(strata, shares)
+        self._stratum_shares = np.where(stratum_shares == 0, 1, stratum_shares)  # Some hold no image.
 
         # A unit is one patient's images in one stratum, and its leverage is its share of that stratum.
         stratum_count = strata.max(initial=0) + 1
-        unit_of, units = pd.factorize(patients * stratum_count + strata)
+        unit_of, units = pd.factorize(sample.patients.take(rows) * stratum_count + strata)
         unit_strata = units % stratum_count
-        leverage = np.asarray(np.bincount(unit_of, self._within_stratum), float)
+        leverage = np.bincount(unit_of, shares) / self._stratum_shares[unit_strata]
         neighbours = np.bincount(unit_strata)[unit_strata] - 1
         has_company = neighbours > 0
         self.is_measurable = bool(has_company.any())
@@ -75,9 +91,13 @@ class WeightedAverage:
         variance_shares = unit_variance / unit_variance.sum()
         self.variance_noise = float(variance_shares**2 @ (1 + 1 / np.maximum(neighbours, 1)))
 
+    def patient_shares(self) -> Floats:
+        return self.patients.totals(self.shares)
+
     def mean_and_influence(self, values: Floats) -> tuple[float, Floats]:
-        stratum_means = np.bincount(self._strata, self._within_stratum * values)
-        return float(self.shares @ values), self._gained_shares * (values - stratum_means[self._strata])
+        stratum_means = np.bincount(self._strata, self.shares * values) / self._stratum_shares
+        deviations = values - stratum_means.take(self._strata)
+        return float(self.shares @ values), self.patients.totals(self._gained_shares * deviations)
 
 
 Average = PlainAverage | WeightedAverage
@@ -87,10 +107,9 @@ def average_over(
     sample: Sample, rows: Rows, shares: Floats | None = None, strata: Rows | None = None
 ) -> Average:
     """`shares` and `strata` have one entry a row. Without them the rows count equally."""
-    patients = rows if sample.is_independent else sample.patients.take(rows)
     if shares is None or strata is None:
-        return PlainAverage(rows, patients)
-    return WeightedAverage(rows, patients, shares, strata)
+        return PlainAverage(sample, rows)
+    return WeightedAverage(sample, rows, shares, strata)
 
 
 def _gain(leverage: Floats, concentration: np.ndarray | float) -> Floats:

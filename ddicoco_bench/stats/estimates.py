@@ -22,7 +22,7 @@ FEW_PATIENTS = 10
 _CELLS_AT_ONCE = 2**20
 _FEW_ESTIMATES = 40
 
-Influence = list[Floats]  # For each average of a design, one entry for each of its images.
+Influence = list[Floats]  # For each average of a design, one entry for each of its patients.
 
 
 class Design:
@@ -36,7 +36,7 @@ class Design:
     ) -> None:
         self.trials, self.are_rates = np.array(trials, float), are_rates
         self._averages = [part for own in parts for part in own]
-        self._patients = [(index, part.patients) for index, own in enumerate(parts) for part in own]
+        self._patients = [(index, part.patients.numbers) for index, own in enumerate(parts) for part in own]
         self._patient_count = max((int(patients[-1]) + 1 for _, patients in self._patients), default=0)
         self.working_variance = np.array([sum(part.working_variance for part in own) for own in parts])
         self._noise = np.array([sum(map(self._excess_noise, own)) for own in parts])
@@ -78,12 +78,7 @@ class Design:
     @cached_property
     def overlap(self) -> Floats:
         """The estimates' covariance if each patient gave one outcome, of variance 1."""
-        return self.covariance(
-            [
-                np.full(len(a.rows), a.working_variance) if a.shares is None else a.shares
-                for a in self._averages
-            ]
-        )
+        return self.covariance([average.patient_shares() for average in self._averages])
 
     def freedom(self, sums: Floats) -> Floats:
         """Each sum's degrees of freedom over patients: infinite, unless they are few or uneven."""

@@ -44,10 +44,10 @@ class Rates:
     def one_run(self, outcomes: Flags | Floats) -> tuple[Floats, Influence]:
         rates, influence = [], []
         for group in self.groups:
-            rate, of_images = group.mean_and_influence(outcomes.take(group.rows).astype(float))
+            rate, of_patients = group.mean_and_influence(outcomes.take(group.rows).astype(float))
             rates.append(rate)
             # Wilson's interval is built on p(1 - p) / n, not on the unbiased variance with n - 1.
-            influence.append(of_images * math.sqrt(1 - self.design.are_rates / len(group.rows)))
+            influence.append(of_patients * math.sqrt(1 - self.design.are_rates / len(group.rows)))
         return np.round(rates, 14), influence
 
 
@@ -66,6 +66,6 @@ class Ratios(Rates):
             above, below = (part.take(group.rows).astype(float) for part in outcomes)
             mean_below = below.mean() or 1.0
             ratios.append(ratio := above.mean() / mean_below)
-            _, of_images = group.mean_and_influence((above - ratio * below) / mean_below)
-            influence.append(of_images * math.sqrt(1 - 1 / len(group.rows)))
+            _, of_patients = group.mean_and_influence((above - ratio * below) / mean_below)
+            influence.append(of_patients * math.sqrt(1 - 1 / len(group.rows)))
         return np.round(ratios, 14), influence
