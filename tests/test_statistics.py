@@ -113,6 +113,17 @@ def test_the_variance_is_unbiased_when_one_patient_has_most_images():
     assert 0.8 < ratio < 1.25
 
 
+@pytest.mark.parametrize("weights", [None, np.ones(1)])
+def test_a_rate_keeps_one_influence_a_patient_which_gives_the_variance_of_their_means(weights):
+    patients, rng = np.arange(30).repeat(50), np.random.default_rng(9)
+    values = rng.normal(size=30)[patients] + rng.normal(size=len(patients))
+    members = Members(np.arange(len(patients)), weights, np.zeros_like(patients))
+    group = rate_group(Sample(values > 0, patients), members)
+    estimates = Rates([group], are_binary=False).estimate([values])
+    assert [len(part) for part in estimates.influence] == [30]
+    assert estimates.variance(ONE)[0] == pytest.approx(stats.sem(values.reshape(30, 50).mean(axis=1)) ** 2)
+
+
 def test_few_or_uneven_patients_get_few_degrees_of_freedom():
     def freedom(malignant_sizes):
         sizes = [*malignant_sizes, *[1] * 2000]
