@@ -21,13 +21,12 @@ class Patients:
     """The patients of some images, which come in the order of their patients."""
 
     def __init__(self, sample: Sample, rows: Rows) -> None:
-        self.numbers = rows  # Each patient once.
-        self.sizes: Rows | None = None  # None if each has one image.
-        if not sample.is_independent and len(rows):
-            of_images = sample.patients.take(rows)
-            edges = np.concatenate(([True], of_images[1:] != of_images[:-1], [True])).nonzero()[0]
+        self.numbers = rows if sample.is_independent else sample.patients.take(rows)  # In the end, each once.
+        self.sizes: Rows | None = None  # None if each patient has one image.
+        if not sample.is_independent and np.count_nonzero(is_repeat := self.numbers[1:] == self.numbers[:-1]):
+            edges = np.concatenate(([True], ~is_repeat, [True])).nonzero()[0]
             self._starts, self.sizes = edges[:-1], edges[1:] - edges[:-1]
-            self.numbers = of_images.take(self._starts)
+            self.numbers = self.numbers.take(self._starts)
 
     def totals(self, of_images: Floats) -> Floats:
         return of_images if self.sizes is None else np.add.reduceat(of_images, self._starts)
@@ -44,7 +43,7 @@ class PlainAverage:
         self.patient_count = len(self.patients.numbers)
         self._gained_shares: Floats | float = (images * max(images - 1, 1)) ** -0.5
         concentration = 1 / images
-        if (sizes := self.patients.sizes) is not None and self.patient_count < images:
+        if (sizes := self.patients.sizes) is not None:
             concentration = int(sizes @ sizes) / images**2
             self._gained_shares = _gain(sizes / images, concentration) / images
         self.is_measurable = self.patient_count > 1
