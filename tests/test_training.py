@@ -274,6 +274,14 @@ def test_each_recipe_builds_its_model(name):
     assert model.backbone.pretrained_cfg["input_size"][-1] == recipe.image_size
 
 
+@pytest.mark.parametrize("name", ["inceptionv3", "effnetv2", "swinv2"])
+def test_the_papers_recipes_fine_tune_as_the_paper_states(name):
+    recipe = load_recipe(name)
+    rates_of_vits_search = {0.001, 0.003, 0.01, 0.03}
+    assert recipe.optimizer == "sgd"
+    assert recipe.finetune.learning_rate in rates_of_vits_search
+
+
 def test_other_timm_models_keep_updating_their_statistics():
     assert not load_recipe("resnet18").finetune.freeze_batch_norm
 
