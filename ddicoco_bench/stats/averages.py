@@ -21,12 +21,18 @@ class Patients:
     """The patients of some images, which come in the order of their patients."""
 
     def __init__(self, sample: Sample, rows: Rows) -> None:
-        self.numbers = rows if sample.is_independent else sample.patients.take(rows)  # In the end, each once.
+        self.numbers = rows  # Each patient once.
         self.sizes: Rows | None = None  # None if each patient has one image.
-        if not sample.is_independent and np.count_nonzero(is_repeat := self.numbers[1:] == self.numbers[:-1]):
-            edges = np.concatenate(([True], ~is_repeat, [True])).nonzero()[0]
-            self._starts, self.sizes = edges[:-1], edges[1:] - edges[:-1]
-            self.numbers = self.numbers.take(self._starts)
+        if sample.is_independent:
+            return
+        of_images = sample.patients.take(rows)
+        is_repeat = of_images[1:] == of_images[:-1]
+        if not np.count_nonzero(is_repeat):
+            self.numbers = of_images
+            return
+        edges = np.concatenate(([True], ~is_repeat, [True])).nonzero()[0]
+        self._starts, self.sizes = edges[:-1], edges[1:] - edges[:-1]
+        self.numbers = of_images.take(self._starts)
 
     def totals(self, of_images: Floats) -> Floats:
         return of_images if self.sizes is None else np.add.reduceat(of_images, self._starts)
